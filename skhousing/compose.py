@@ -1,0 +1,144 @@
+"""Meta-estimators that change what a regressor is fitted on."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import check_is_fitted
+
+from skhousing._utils.frames import TableLike, count_rows, take_rows
+from skhousing._utils.meta import PriceMetaRegressor, split_rows
+from skhousing._utils.validation import check_option, check_prices, check_weights
+
+__all__ = ["LogTargetRegressor"]
+
+
+class LogTargetRegressor(PriceMetaRegressor):
+    """Fit a regressor on log price, and predict in currency.
+
+    X reaches the regressor untouched, so a pipeline can select columns by name.
+
+    Parameters
+    ----------
+    regressor : estimator, default=None
+        Any regressor or pipeline. None means least squares on standardised columns.
+    estimate : {"median", "mean"}, default="median"
+        The exponential of a predicted log is a median price, which is lower than
+        the mean. "mean" multiplies it by the average ratio of price to prediction
+        on held-out rows (Duan's smearing). Use it when predictions are summed.
+    cv : int, cross-validation generator or iterable, default=5
+        The held-out rows for ``estimate="mean"``. A number means shuffled folds.
+    random_state : int, RandomState instance or None, default=0
+        Shuffles those folds.
+
+    Attributes
+    ----------
+    regressor_ : estimator
+        The regressor, fitted on the natural log of the price.
+    correction_ : float
+        The factor applied to predictions: 1 for the median.
+    n_features_in_ : int
+        Number of columns seen during :term:`fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, where the regressor records them.
+
+    Examples
+    --------
+    >>> from skhousing import LogTargetRegressor
+    >>> model = LogTargetRegressor().fit([[1], [2], [3]], [100, 200, 400])
+    >>> model.predict([[4]]).round()
+    array([800.])
+    """
+
+    def __init__(
+        self,
+        regressor: BaseEstimator | None = None,
+        estimate: str = "median",
+        *,
+        cv: Any = 5,
+        random_state: Any = 0,
+    ) -> None:
+        self.regressor = regressor
+        self.estimate = estimate
+        self.cv = cv
+        self.random_state = random_state
+
+    def _default_regressor(self) -> BaseEstimator:
+        with config_context(enable_metadata_routing=True):
+            return make_pipeline(
+                StandardScaler().set_fit_request(sample_weight=True),
+                LinearRegression().set_fit_request(sample_weight=True),
+            )
+
+    def fit(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        **fit_params: Any,
+    ) -> Self:
+        """Fit the regressor on the log of y.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Whatever the regressor takes.
+        y : array-like of shape (n_samples,)
+            Positive prices.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Passed to the regressor: in a pipeline, to each step that takes it.
+        **fit_params : dict
+            Passed to the regressor's ``fit``.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        check_option(self.estimate, "estimate", ["median", "mean"])
+        log_prices = np.log(check_prices(y, count_rows(X)))
+        weights = check_weights(sample_weight, len(log_prices))
+        params = self._route(None if sample_weight is None else weights, fit_params)
+        self.regressor_ = clone(self._get_regressor()).fit(X, log_prices, **params)
+        self.correction_ = 1.0
+        if self.estimate == "mean":
+            total = weight = 0.0
+            for train, test in split_rows(self.cv, X, log_prices, self.random_state):
+                model = self._fit_rows(X, log_prices, train, params)
+                predicted = np.ravel(model.predict(take_rows(X, test)))
+                total += weights[test] @ np.exp(log_prices[test] - predicted)
+                weight += weights[test].sum()
+            self.correction_ = float(total / weight)
+        return self
+
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Predict prices.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Whatever the regressor takes.
+
+        Returns
+        -------
+        prices : ndarray of shape (n_samples,)
+            In the currency of the y given to :meth:`fit`.
+        """
+        check_is_fitted(self)
+        log_prices = np.asarray(self.regressor_.predict(X), dtype=float).ravel()
+        return self.correction_ * np.exp(log_prices)
+
+    @property
+    def n_features_in_(self) -> int:
+        """Number of columns seen during :term:`fit`."""
+        return self.regressor_.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """Names of the columns seen during :term:`fit`."""
+        return self.regressor_.feature_names_in_

@@ -1,0 +1,10 @@
+"""Real and made-up sales. Nothing is downloaded."""
+
+from skhousing.datasets._real import (
+    load_ames,
+    load_boston,
+    load_wexford_sample,
+    load_windsor,
+)
+
+__all__ = ["load_ames", "load_boston", "load_wexford_sample", "load_windsor"]

@@ -1,0 +1,76 @@
+"""Confidence bands, from the Bayesian covariance of the coefficients."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+from skhousing._utils.columns import from_days
+from skhousing._utils.levels import MISSING
+from skhousing._utils.validation import check_fraction
+from skhousing.gam._design import Design, row_blocks
+from skhousing.gam._family import Family
+from skhousing.gam._fit import Fit
+from skhousing.gam._sums import sparse_basis
+
+
+def band(
+    design: Design,
+    fit: Fit,
+    family: Family,
+    columns: Sequence[np.ndarray],
+    confidence_level: float,
+    only: int | None = None,
+) -> np.ndarray:
+    """Return the estimate, low and high of the whole model, or of one term."""
+    check_fraction(confidence_level, "confidence_level")
+    freedom = max(fit.n_observations - fit.edf.sum() - 1, 1)
+    tail = (1 + confidence_level) / 2
+    critical = stats.t.ppf(tail, np.inf if family.known_scale else freedom)
+    place = slice(None) if only is None else list(design)[only][1]
+    terms = design.terms if only is None else [design.terms[only]]
+    result = np.empty((len(columns[0]), 3))
+    for rows in row_blocks(len(result), 2048):
+        parts = [sparse_basis(terms, columns, rows)] if terms else []
+        if only is None:
+            parts.append(sparse.csr_array(np.ones((rows.stop - rows.start, 1))))
+        basis = sparse.hstack(parts, format="csr")
+        variance = ((basis @ fit.root[place]) ** 2).sum(axis=1)
+        margin = critical * np.sqrt(variance + basis.power(2) @ fit.own[place])
+        estimate = basis @ fit.coef[place]
+        result[rows] = np.column_stack([estimate, estimate - margin, estimate + margin])
+    return result
+
+
+def term_curve(
+    design: Design,
+    fit: Fit,
+    family: Family,
+    name: str,
+    confidence_level: float,
+    n_points: int,
+) -> pd.DataFrame:
+    """Tabulate a term over its levels, or over even steps along its basis."""
+    index = [term.name for term in design.terms].index(name)
+    margins = design.terms[index].margins
+    axes, labels = [], {}
+    for margin in margins:
+        if margin.position >= len(design.names):
+            column, values = name, np.arange(2)
+            shown = np.array(["(present)", MISSING])
+        elif (column := design.names[margin.position]) in design.levels:
+            shown = design.levels[column]
+            values = np.arange(len(shown))
+        else:
+            steps = np.linspace(0, len(margin.knots) - 1, n_points)
+            values = np.interp(steps, np.arange(len(margin.knots)), margin.knots)
+            shown = from_days(values) if design.kinds[column] == "date" else values
+        axes.append(values)
+        labels[column] = shown
+    curve = pd.MultiIndex.from_product(labels.values(), names=labels).to_frame(False)
+    columns = [np.zeros(len(curve))] * (len(design.names) + len(design.gappy))
+    for margin, grid in zip(margins, np.meshgrid(*axes, indexing="ij"), strict=True):
+        columns[margin.position] = grid.ravel()
+    bounds = band(design, fit, family, columns, confidence_level, index)
+    return pd.concat([curve, pd.DataFrame(bounds, columns=["effect", "low", "high"])], axis=1)

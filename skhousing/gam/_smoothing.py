@@ -1,0 +1,146 @@
+"""Choose the smoothing by REML, with Newton's method on the cross-products alone."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import sparse
+
+from skhousing.gam._system import Factored, System
+
+#: The ridge that pyGAM adds to every coefficient.
+PYGAM_RIDGE = float(np.sqrt(np.finfo(float).eps))
+
+# A weak normal prior on each log smoothing value keeps small tables from overfitting
+# and gives Newton a unique target. It is centred on this ratio of signal to noise.
+_TYPICAL_SIGNAL = 0.03
+_PRIOR_SD = 3.0
+_MAX_DEVIATION = 18.0
+_MAX_STEP = 4.0
+_MAX_ITER = 100
+
+
+class Smoothing:
+    """Two penalties for each term: one on its roughness, one on its slopes.
+
+    ``lam[2 * i]`` and ``lam[2 * i + 1]`` are term i's. A term named in ``fixed`` is
+    penalised as pyGAM would, which leaves the slope of a single column free.
+    """
+
+    def __init__(
+        self,
+        system: System,
+        fixed: Mapping[str, float],
+        n_observations: float,
+        known_scale: bool,
+    ) -> None:
+        self.n_observations, self.known_scale = n_observations, known_scale
+        terms, size = system.design.terms, len(system.moments)
+        self._group, self._base = np.zeros(size, dtype=int), np.zeros(size)
+        self._ridge = np.zeros(size)
+        self.lam = np.zeros(2 * len(terms) or 1)
+        free = np.zeros(len(self.lam), dtype=bool)
+        # pyGAM's ridge would swamp tiny weights, and be lost in the rounding of huge.
+        mean_weight = system.weight / n_observations
+        ridge = max(PYGAM_RIDGE * min(1, 1e3 * mean_weight), 1e-13 * system.weight)
+        for i, term in enumerate(terms):
+            place, slopes = system.places[i], term.roughness == 0
+            self._group[place] = 2 * i + slopes
+            self._base[place] = np.where(slopes, 1, term.roughness)
+            if term.name in fixed:
+                self.lam[2 * i] = fixed[term.name]
+                self.lam[2 * i + 1] = fixed[term.name] * (len(term.margins) > 1)
+                self._ridge[place] = ridge
+            else:
+                free[self._group[place]] = True
+        self._free = np.flatnonzero(free)
+        members = np.flatnonzero(free[self._group] & (self._base > 0))
+        self._members = sparse.csr_array(
+            (np.ones(len(members)), (self._group[members], members)),
+            shape=(len(self.lam), size),
+        )[self._free]
+        self._sizes = self._members.sum(axis=1)
+        self._deviation = np.zeros(len(self._free))
+        self.converged = True
+
+    def optimize(self, system: System) -> Factored:
+        """Return the solved system at the best smoothing, starting from the last."""
+        signal = self._members @ (system.spreads() / np.where(self._base, self._base, 1))
+        signal = np.maximum(signal, 1e-6 * system.weight)
+        self._centre = np.log(signal / self.n_observations / _TYPICAL_SIGNAL)
+        value, best = self._evaluate(system, self._deviation)
+        self.converged = True
+        for _ in range(_MAX_ITER if len(self._free) else 0):
+            step, gain = self._newton_step(best)
+            if gain < 1e-3:
+                break
+            for fraction in 0.5 ** np.arange(8):
+                trial = self._deviation + fraction * step
+                trial = trial.clip(-_MAX_DEVIATION, _MAX_DEVIATION)
+                try:
+                    trial_value, candidate = self._evaluate(system, trial)
+                except np.linalg.LinAlgError:
+                    continue
+                if trial_value < value:
+                    self._deviation, value, best = trial, trial_value, candidate
+                    break
+            else:
+                break  # What is left to gain is below the rounding of the criterion.
+        else:
+            self.converged = not len(self._free)
+        self.lam[self._free] = np.exp(self._centre + self._deviation)
+        return best
+
+    def _evaluate(self, system: System, deviation: np.ndarray) -> tuple[float, Factored]:
+        """Return minus twice the log restricted likelihood and prior."""
+        lam = self.lam.copy()
+        lam[self._free] = np.exp(self._centre + deviation)
+        factored = Factored(system, lam[self._group] * self._base + self._ridge)
+        fit = factored.residual
+        if not self.known_scale:
+            fit = (self.n_observations - 1) * np.log(fit)
+        value = fit + factored.log_determinant - self._sizes @ deviation
+        return value + deviation @ deviation / _PRIOR_SD**2, factored
+
+    def _newton_step(self, factored: Factored) -> tuple[np.ndarray, float]:
+        """Return the step, and the fall in the criterion that it promises."""
+        precision = (self.n_observations - 1) / factored.residual
+        if self.known_scale:
+            precision = 1.0
+        pulls = (self._members * (factored.penalty * factored.coef)).toarray()
+        energies = precision * (pulls @ factored.coef)
+        traces, trace_products = self._traces(factored)
+
+        gradient = energies + traces - self._sizes + 2 * self._deviation / _PRIOR_SD**2
+        hessian = np.diag(energies + traces + 2 / _PRIOR_SD**2) - trace_products
+        hessian -= 2 * precision * (pulls @ factored.solve(pulls.T))
+        if not self.known_scale:
+            hessian -= np.outer(energies, energies) / max(self.n_observations - 1, 1)
+
+        outward = gradient * self._deviation < 0
+        moving = ~(outward & (np.abs(self._deviation) >= _MAX_DEVIATION))
+        values, vectors = np.linalg.eigh(hessian[np.ix_(moving, moving)])
+        along = vectors.T @ gradient[moving]
+        # Limiting each direction's step also turns a saddle into a way down.
+        curvature = np.maximum(np.abs(values), np.abs(along) / _MAX_STEP + 1e-8)
+        step = np.zeros(len(gradient))
+        step[moving] = -vectors @ (along / curvature)
+        return step, float(-gradient @ step)
+
+    def _traces(self, factored: Factored) -> tuple[np.ndarray, np.ndarray]:
+        """Return ``tr(inv(A) S_g)`` and ``tr(inv(A) S_g inv(A) S_h)`` of penalties."""
+        n_main, inverse = factored.n_main, factored.main_inverse()
+        penalties = (self._members * factored.penalty).tocsc()[:, :n_main]
+        traces = penalties @ np.diag(inverse)
+        products = penalties @ (penalties @ inverse**2).T
+        for group in np.flatnonzero(self._members[:, n_main : n_main + 1].sum(axis=1)):
+            # The eliminated factor's block of inv(A) is inv(D) + K V K'.
+            lam, coupling = factored.penalty[n_main], factored.coupling
+            mixed = coupling @ inverse
+            own, shared = 1 / factored.diagonal, (mixed * coupling).sum(axis=1)
+            squared = mixed.T @ mixed
+            traces[group] = lam * (own + shared).sum()
+            products[group] = products[:, group] = lam * (penalties @ np.diag(squared))
+            products[group, group] = lam**2 * (
+                own @ (own + 2 * shared) + (squared * (coupling.T @ coupling)).sum()
+            )
+        return traces, products
