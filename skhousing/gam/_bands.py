@@ -73,4 +73,6 @@ def term_curve(
     for margin, grid in zip(margins, np.meshgrid(*axes, indexing="ij"), strict=True):
         columns[margin.position] = grid.ravel()
     bounds = band(design, fit, family, columns, confidence_level, index)
-    return pd.concat([curve, pd.DataFrame(bounds, columns=["effect", "low", "high"])], axis=1)
+    return pd.concat(
+        [curve, pd.DataFrame(bounds, columns=["effect", "low", "high"])], axis=1
+    )

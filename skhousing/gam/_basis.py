@@ -57,7 +57,9 @@ class Margin:
             return np.zeros(self.n_bases), np.eye(self.n_bases)
         differences = np.diff(np.eye(self.n_bases), 2, axis=0)
         values, vectors = np.linalg.eigh(differences.T @ differences)
-        line = np.column_stack([np.ones(self.n_bases), np.linspace(-1, 1, self.n_bases)])
+        line = np.column_stack(
+            [np.ones(self.n_bases), np.linspace(-1, 1, self.n_bases)]
+        )
         values[:2], vectors[:, :2] = 0, line / np.linalg.norm(line, axis=0)
         return values, vectors
 

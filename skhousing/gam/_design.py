@@ -39,7 +39,9 @@ class Design:
     numeric column that had gaps.
     """
 
-    def __init__(self, names: Sequence[str], request: Request, profile: Profile) -> None:
+    def __init__(
+        self, names: Sequence[str], request: Request, profile: Profile
+    ) -> None:
         self.names = list(names)
         self.kinds = dict(request.kinds)
         self.levels: dict[str, np.ndarray] = {}

@@ -71,7 +71,9 @@ class Family:
         with np.errstate(all="ignore"):
             linear = float(link.link(np.float64(mean), distribution))
         if not np.isfinite(linear):
-            raise ValueError(f"link={self.link!r} cannot reach the mean of y, {mean:g}.")
+            raise ValueError(
+                f"link={self.link!r} cannot reach the mean of y, {mean:g}."
+            )
         return linear
 
     def mean_of(self, linear: np.ndarray) -> np.ndarray:
@@ -91,7 +93,11 @@ class Family:
             slope = link.gradient(mean, distribution)
             response = linear + (y - mean) * slope
             working = 1 / (slope**2 * distribution.V(mu=mean, weights=weights))
-            deviance = distribution.deviance(y, mean, weights=weights, scaled=False).sum()
-        if not (np.isfinite(deviance + response + working).all() and working.min() >= 0):
+            deviance = distribution.deviance(
+                y, mean, weights=weights, scaled=False
+            ).sum()
+        if not (
+            np.isfinite(deviance + response + working).all() and working.min() >= 0
+        ):
             return linear, np.ones(len(y)), np.inf
         return response, working, float(deviance)

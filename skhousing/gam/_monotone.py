@@ -26,7 +26,8 @@ def constrain(system: System, factored: Factored) -> np.ndarray:
     width = both.shape[1]
     increments = np.vstack(
         [
-            sign * np.diff(both[place].reshape(*shape, -1), axis=axis).reshape(-1, width)
+            sign
+            * np.diff(both[place].reshape(*shape, -1), axis=axis).reshape(-1, width)
             for place, shape, axis, sign in constraints
         ]
     )

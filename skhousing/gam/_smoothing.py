@@ -59,17 +59,22 @@ class Smoothing:
             shape=(len(self.lam), size),
         )[self._free]
         self._sizes = self._members.sum(axis=1)
+        # What a penalty of 1 lets a term vary by, on average over its bases.
+        n_coefs = np.array([terms[group // 2].n_coefs for group in self._free])
+        self._variances = self._members @ (1 / np.maximum(self._base, 1e-12)) / n_coefs
         self._deviation = np.zeros(len(self._free))
         self.converged = True
+        self.is_free = bool(len(self._free))
+
+    def solve(self, system: System) -> Factored:
+        """Return the solved system at the last smoothing: at first, a typical one."""
+        return self._evaluate(system, self._deviation)[1]
 
     def optimize(self, system: System) -> Factored:
         """Return the solved system at the best smoothing, starting from the last."""
-        signal = self._members @ (system.spreads() / np.where(self._base, self._base, 1))
-        signal = np.maximum(signal, 1e-6 * system.weight)
-        self._centre = np.log(signal / self.n_observations / _TYPICAL_SIGNAL)
         value, best = self._evaluate(system, self._deviation)
         self.converged = True
-        for _ in range(_MAX_ITER if len(self._free) else 0):
+        for _ in range(_MAX_ITER * self.is_free):
             step, gain = self._newton_step(best)
             if gain < 1e-3:
                 break
@@ -86,14 +91,21 @@ class Smoothing:
             else:
                 break  # What is left to gain is below the rounding of the criterion.
         else:
-            self.converged = not len(self._free)
-        self.lam[self._free] = np.exp(self._centre + self._deviation)
+            self.converged = not self.is_free
+        self.lam = self._lam(system, self._deviation)
         return best
 
-    def _evaluate(self, system: System, deviation: np.ndarray) -> tuple[float, Factored]:
+    def _lam(self, system: System, deviation: np.ndarray) -> np.ndarray:
+        lam, precision = self.lam.copy(), system.weight / self.n_observations
+        lam[self._free] = precision * self._variances / _TYPICAL_SIGNAL
+        lam[self._free] *= np.exp(deviation)
+        return lam
+
+    def _evaluate(
+        self, system: System, deviation: np.ndarray
+    ) -> tuple[float, Factored]:
         """Return minus twice the log restricted likelihood and prior."""
-        lam = self.lam.copy()
-        lam[self._free] = np.exp(self._centre + deviation)
+        lam = self._lam(system, deviation)
         factored = Factored(system, lam[self._group] * self._base + self._ridge)
         fit = factored.residual
         if not self.known_scale:

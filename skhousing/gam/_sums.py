@@ -62,13 +62,17 @@ def cross_products(
         block = buffer[: n_rows * width].reshape(width, n_rows)
         start = 0
         for term in narrow:
-            _write_basis(block[start : start + term.n_coefs], term, columns, rows, roots)
+            _write_basis(
+                block[start : start + term.n_coefs], term, columns, rows, roots
+            )
             start += term.n_coefs
         block[-2] = 1 if roots is None else roots
         block[-1] = y[rows] * block[-2]
         sums.dense += block @ block.T
         if wide:
-            basis = sparse_basis(wide, columns, rows).multiply(block[-2, :, None]).tocsr()
+            basis = (
+                sparse_basis(wide, columns, rows).multiply(block[-2, :, None]).tocsr()
+            )
             sums.mixed += basis.T @ block.T
             sums.wide += basis.T @ basis
     return sums

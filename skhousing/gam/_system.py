@@ -39,7 +39,10 @@ class System:
         totals = np.concatenate([sums.mixed[:, -2], sums.dense[:-2, -2]])
         self.shares = totals[np.argsort(term_of, kind="stable")] / self.weight
 
-        products, cross = self._rotate(self._rotate(products).T), self._rotate(cross.T).T
+        products, cross = (
+            self._rotate(self._rotate(products).T),
+            self._rotate(cross.T).T,
+        )
         self.gram, self.cross = products[:-1, :-1], cross[:, :-1]
         self.counts = sums.wide.diagonal()[eliminated]
         self.moments = np.concatenate([products[:-1, -1], cross[:, -1]])
@@ -65,17 +68,16 @@ class System:
         parts = [term.unrotate(array[self.places[i]]) for i, term in terms]
         return np.concatenate([*parts, array[[self.intercept]]])
 
-    def spreads(self) -> np.ndarray:
-        """Return each coordinate's sum of squares about its mean."""
-        squares = np.concatenate([np.diag(self.gram), self.counts])
-        totals = np.concatenate([self.gram[-1], self.counts])
-        return np.maximum(squares - totals**2 / self.weight, 0)
-
     def sum_of_squares(self, coef: np.ndarray) -> float:
         """Return the weighted sum of squares of the values that ``coef`` fits."""
         main, rest = np.split(coef, [len(self.gram)])
         mixed = 2 * self.cross @ main + self.counts * rest
         return max(float(main @ self.gram @ main + rest @ mixed), 0.0)
+
+    def squared_error(self, coef: np.ndarray) -> float:
+        """Return the weighted sum of squares of the residuals of ``coef``."""
+        explained = 2 * coef @ self.moments - self.sum_of_squares(coef)
+        return max(float(self.squares - explained), 0.0)
 
 
 class Factored:

@@ -1,0 +1,27 @@
+"""Thread counts that respect an outer limit, such as a parallel search's."""
+
+from contextlib import AbstractContextManager
+from functools import cache
+
+import scipy.linalg  # noqa: F401  The controller sees only libraries already loaded.
+from joblib import cpu_count, effective_n_jobs
+from threadpoolctl import ThreadpoolController
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def limit_blas_threads(limit: int | None) -> AbstractContextManager:
+    """Limit the threads of linear algebra within a block. None leaves them alone."""
+    return _blas().limit(limits=limit)
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Resolve ``n_jobs``. None means as many threads as this process was allowed."""
+    if n_jobs is not None:
+        return effective_n_jobs(n_jobs)
+    # joblib and Dask share out the cores by setting their workers' BLAS limits.
+    limits = [library["num_threads"] for library in _blas().info()]
+    return min([cpu_count(), *limits])
