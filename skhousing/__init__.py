@@ -3,21 +3,14 @@
 from skhousing.compose import LogTargetRegressor
 from skhousing.gam import GAMRegressor
 from skhousing.linear_model import NormalEquationRegressor
+from skhousing.market import MarketIndexRegressor
 from skhousing.preprocessing import (
     CategoricalDropper,
     CorrelatedFeatureMerger,
     LogTargetTransformer,
     PriceRangeEncoder,
 )
+from skhousing.spatial import NearbySalesEncoder
+from skhousing.valuation import HousePriceRegressor
 
 __version__ = "0.1.0"
-
-__all__ = [
-    "CategoricalDropper",
-    "CorrelatedFeatureMerger",
-    "GAMRegressor",
-    "LogTargetRegressor",
-    "LogTargetTransformer",
-    "NormalEquationRegressor",
-    "PriceRangeEncoder",
-]

@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -12,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import TableLike, count_rows, take_rows
-from skhousing._utils.meta import PriceMetaRegressor, split_rows
+from skhousing._utils.meta import PriceMetaRegressor, accept_weights, split_rows
 from skhousing._utils.validation import check_option, check_prices, check_weights
 
 __all__ = ["LogTargetRegressor"]
@@ -69,11 +68,9 @@ class LogTargetRegressor(PriceMetaRegressor):
         self.random_state = random_state
 
     def _default_regressor(self) -> BaseEstimator:
-        with config_context(enable_metadata_routing=True):
-            return make_pipeline(
-                StandardScaler().set_fit_request(sample_weight=True),
-                LinearRegression().set_fit_request(sample_weight=True),
-            )
+        return make_pipeline(
+            accept_weights(StandardScaler()), accept_weights(LinearRegression())
+        )
 
     def fit(
         self,

@@ -43,3 +43,18 @@ def _value_at(
 def robust_scale(residuals: np.ndarray, weights: np.ndarray) -> float:
     """Estimate a standard deviation from the median absolute residual."""
     return 1.4826 * float(weighted_quantile(np.abs(residuals), weights, 0.5))
+
+
+def huber_weights(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Lower the weights of rows beyond 2.5 deviations, keeping their total."""
+    limit = 2.5 * robust_scale(residuals, weights) + 1e-6
+    lowered = weights * limit / np.maximum(np.abs(residuals), limit)
+    return lowered * (weights.sum() / lowered.sum())
+
+
+def pull_in(values: np.ndarray, weights: np.ndarray, deviations: float) -> np.ndarray:
+    """Clip values to some robust deviations from their median."""
+    median = weighted_quantile(values, weights, 0.5)
+    # This share of a normal curve lies within 1.645 deviations, and survives ties.
+    scale = weighted_quantile(np.abs(values - median), weights, 0.9) / 1.645
+    return values.clip(median - deviations * scale, median + deviations * scale)

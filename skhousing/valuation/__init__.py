@@ -1,0 +1,5 @@
+"""The valuation model, and ranges around any model."""
+
+from skhousing.valuation._regressor import HousePriceRegressor
+
+__all__ = ["HousePriceRegressor"]
