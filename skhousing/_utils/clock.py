@@ -59,6 +59,6 @@ class Clock:
         return years * self.year
 
 
-def read_years(column: pd.Series) -> np.ndarray:
-    """Return a column's times in years, where no later reading has to match."""
-    return Clock.of(column).read(column)
+def read_days(column: pd.Series) -> np.ndarray:
+    """Return whole days since 1970, or the numbers of a clock as they are."""
+    return np.floor(to_days(column)) if is_calendar(column) else to_numbers(column)

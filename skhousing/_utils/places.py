@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import to_numbers
+from skhousing._utils.roles import Roles
 from skhousing._utils.validation import describe_rows
 
 _EARTH_RADIUS = 6_371_008.8
@@ -31,8 +32,12 @@ def read_coordinates(
     return coordinates
 
 
-def to_points(coordinates: np.ndarray, units: str | None) -> np.ndarray:
-    """Return points in metres: on the globe for degrees, else in the plane."""
+def read_points(table: pd.DataFrame, roles: Roles) -> np.ndarray:
+    """Return points in metres, on the globe or in the plane. Unknown ones are NaN."""
+    if roles["coordinate_columns"] is None:
+        return np.full((len(table), 2), np.nan)
+    units = roles["coordinate_units"]
+    coordinates = read_coordinates(table, roles["coordinate_columns"], units)
     if units != "degrees":
         return coordinates * _METRES[str(units)]
     north, east = np.radians(coordinates).T

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from skhousing._utils.clock import is_calendar
+from skhousing._utils.clock import is_calendar, read_days
 from skhousing._utils.columns import column_kind, to_numbers
 from skhousing._utils.frames import (
     TableLike,
@@ -141,21 +141,29 @@ def role_params(estimator: BaseEstimator) -> dict[str, Any]:
 
 
 def model_roles(model: BaseEstimator) -> dict[str, Any]:
-    """Return the role parameters of a model or of what it wraps. "auto" is left out."""
+    """Return the role parameters of a model or what it wraps, "auto" by default."""
     inner = getattr(model, "regressor", None)
     if isinstance(model, Pipeline):
         inner = model[0]
-    if hasattr(model, "best_estimator_"):
-        inner = model.best_estimator_
+    if hasattr(model, "param_grid") or hasattr(model, "param_distributions"):
+        inner = model.estimator
     own = role_params(model) if hasattr(model, "get_params") else {}
     named = {role: value for role, value in own.items() if not is_auto(value)}
-    return ({} if inner is None else model_roles(inner)) | named
+    default = dict.fromkeys(Roles.__annotations__, "auto")
+    return (default if inner is None else model_roles(inner)) | named
 
 
 def role_columns(roles: Roles) -> list[str]:
     """List the columns that have a role."""
     names = [roles["date_column"], *(roles["coordinate_columns"] or ())]
     return [name for name in [*names, roles["id_column"]] if name is not None]
+
+
+def count_dates(table: pd.DataFrame, date_column: str | None) -> int:
+    """Count the different days on which there were sales."""
+    if date_column is None:
+        return 0
+    return pd.Series(read_days(table[date_column])).nunique()
 
 
 def complete_homes(estimator: Any, X: TableLike) -> TableLike:

@@ -19,7 +19,13 @@ class PointSearch:
         self._tree = KDTree(state["points"])
 
     def nearest(self, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the distances and positions of up to ``count`` points for each."""
-        count = min(count, self._tree.n)
-        distances, positions = self._tree.query(points, count)
-        return distances.reshape(-1, count), positions.reshape(-1, count)
+        """Return the distances and positions of up to ``count`` points for each.
+
+        From a point with NaN, the distances are NaN.
+        """
+        shape = len(points), min(count, self._tree.n)
+        distances, positions = np.full(shape, np.nan), np.zeros(shape, dtype=np.intp)
+        known = ~np.isnan(points).any(axis=1)
+        ranks = np.arange(1, shape[1] + 1)
+        distances[known], positions[known] = self._tree.query(points[known], ranks)
+        return distances, positions

@@ -6,5 +6,12 @@ from skhousing.datasets._real import (
     load_wexford_sample,
     load_windsor,
 )
+from skhousing.datasets._synthetic import make_house_sales
 
-__all__ = ["load_ames", "load_boston", "load_wexford_sample", "load_windsor"]
+__all__ = [
+    "load_ames",
+    "load_boston",
+    "load_wexford_sample",
+    "load_windsor",
+    "make_house_sales",
+]

@@ -25,7 +25,7 @@ from skhousing._utils.frames import (
     like_input,
 )
 from skhousing._utils.identity import property_keys, row_keys
-from skhousing._utils.places import read_coordinates, to_points
+from skhousing._utils.places import read_points
 from skhousing._utils.roles import complete_homes, find_roles, role_params
 from skhousing._utils.stats import weighted_quantile
 from skhousing._utils.threads import count_threads
@@ -197,10 +197,6 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     def _sites(self, table: pd.DataFrame) -> Sites:
         roles, nothing = self.column_roles_, np.empty((len(table), 0))
-        points = np.full((len(table), 2), np.nan)
-        if columns := roles["coordinate_columns"]:
-            units = roles["coordinate_units"]
-            points = to_points(read_coordinates(table, columns, units), units)
         traits = np.empty((len(table), len(self._traits)), dtype=np.float32)
         for i, (name, (mean, factor)) in enumerate(self._traits.items()):
             traits[:, i] = np.nan_to_num((to_numbers(table[name]) - mean) * factor)
@@ -215,7 +211,9 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             if self._clock is not None:
                 sale = pd.DataFrame({"id": ids, "year": years[:, 0]})
                 keys = pd.util.hash_pandas_object(sale, index=False).to_numpy()
-        return Sites(points, traits.clip(-5, 5), years, properties, keys)
+        return Sites(
+            read_points(table, roles), traits.clip(-5, 5), years, properties, keys
+        )
 
     def neighbors(self, X: TableLike) -> Neighbours:
         """Find and weigh the training sales near each home.

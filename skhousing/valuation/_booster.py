@@ -93,9 +93,10 @@ def contributions(booster: Any, X: np.ndarray) -> np.ndarray:
         import xgboost
 
         used = (0, getattr(booster, "best_iteration", -1) + 1)
-        return booster.get_booster().predict(
+        values = booster.get_booster().predict(
             xgboost.DMatrix(X), pred_contribs=True, iteration_range=used
         )
+        return values.astype(float)
     explainer = import_extra("shap", "diagnostics").TreeExplainer(booster)
     values = explainer.shap_values(X, check_additivity=False)
     return np.column_stack([values, booster.predict(X) - values.sum(axis=1)])

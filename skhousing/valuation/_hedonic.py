@@ -1,6 +1,5 @@
 """A home's log price once the market is taken out."""
 
-import logging
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -9,12 +8,14 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from skhousing._utils.frames import RawTableMixin
-from skhousing._utils.roles import Roles
+from skhousing._utils.roles import Roles, role_columns
 from skhousing._utils.stats import robust_scale, weighted_quantile
 from skhousing.spatial._neighbours import Neighbours
 from skhousing.valuation._additive import AdditiveModel
 from skhousing.valuation._booster import contributions, fit_booster
 from skhousing.valuation._inputs import Input, TreeInputs, to_matrix
+
+Block = tuple[pd.DataFrame, Neighbours | None, list[Input]]
 
 _BLOCK = 50_000
 _WILD = 15.0  # deviations of the noise, past which no booster is shown a price
@@ -78,30 +79,62 @@ class HedonicModel(RawTableMixin, RegressorMixin, BaseEstimator):
             total += column
         return total if near is None else total + near.krige(self.additive_.residuals)
 
-    def _blocks(
-        self, X: pd.DataFrame
-    ) -> Iterator[tuple[pd.DataFrame, Neighbours | None, list[Input]]]:
+    def _blocks(self, X: pd.DataFrame) -> Iterator[Block]:
         for start in range(0, len(X), _BLOCK):
             table = X.iloc[start : start + _BLOCK].reset_index(drop=True)
             terms, near = self.additive_.terms(table), self.additive_.neighbours(table)
             yield terms, near, self.inputs_.build(table, terms, near)
 
-    def views(self, X: pd.DataFrame) -> np.ndarray:
-        """Return the additive model's log price, its corrected one, and the trees'."""
+    def assess(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Return ``log_price``, and signs of doubt that grow with the likely error."""
         parts = []
         for terms, near, inputs in self._blocks(X):
-            smooth, matrix = self._smooth(terms, near), to_matrix(inputs)
-            views = [smooth, smooth, smooth]
+            smooth = corrected = trees = self._smooth(terms, near)
             if self.boosters_:
-                steps = [
-                    self.noise_ * b.predict(matrix).astype(float)
-                    for b in self.boosters_
-                ]
-                views[1:] = smooth + steps[0], self.centre_ + steps[1]
-            parts.append(np.column_stack(views))
-        return np.vstack(parts)
+                matrix = to_matrix(inputs)
+                steps = [b.predict(matrix).astype(float) for b in self.boosters_]
+                corrected = smooth + self.noise_ * steps[0]
+                trees = self.centre_ + self.noise_ * steps[1]
+            share = self.additive_share
+            found = {
+                "log_price": share * corrected + (1 - share) * trees,
+                "correction": np.abs(corrected - smooth),
+                "disagreement": np.abs(corrected - trees),
+            }
+            if near is not None:
+                found["unexplained"] = near.variances
+                found["scatter"] = near.spread(self.additive_.residuals)
+            parts.append(pd.DataFrame(found))
+        return pd.concat(parts, ignore_index=True)
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """Predict log prices."""
-        _, corrected, trees = self.views(X).T
-        return self.additive_share * corrected + (1 - self.additive_share) * trees
+        return self.assess(X)["log_price"].to_numpy()
+
+    def explain(self, X: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
+        """Split log prices into a baseline and a part for each column.
+
+        Location is credited to the first coordinate column.
+        """
+        baselines, parts = zip(*map(self._explain, self._blocks(X)), strict=True)
+        return np.concatenate(baselines), pd.concat(parts, ignore_index=True)
+
+    def _explain(self, block: Block) -> tuple[np.ndarray, pd.DataFrame]:
+        terms, near, inputs = block
+        share = self.additive_share if self.boosters_ else 1.0
+        baseline = share * self.additive_.gam.intercept_ + (1 - share) * self.centre_
+        names = [*self.additive_.features, *role_columns(self.roles)]
+        parts = share * terms.reindex(columns=names, fill_value=0.0)
+        if near is not None:
+            place = self.inputs_.place
+            parts[place] += share * near.krige(self.additive_.residuals).astype(float)
+        if not self.boosters_:
+            return np.full(len(terms), baseline), parts
+
+        matrix = to_matrix(inputs)
+        values = sum(
+            weight * self.noise_ * contributions(booster, matrix)
+            for weight, booster in zip((share, 1 - share), self.boosters_, strict=True)
+        )
+        self.inputs_.credit(parts, inputs, values[:, :-1], terms)
+        return baseline + values[:, -1], parts

@@ -23,11 +23,13 @@ _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 @dataclass
 class Input:
-    """One input of the trees, and the columns that its effect is credited to."""
+    """One input of the trees, and the columns that share its effect.
+
+    Quality has none: its effect follows the terms that it sums.
+    """
 
     values: np.ndarray
-    group: str  # "columns", "quality", "location" or "market"
-    columns: tuple[str, ...] = ()
+    columns: tuple[str, ...]
     direction: int = 0
 
 
@@ -70,7 +72,7 @@ class TreeInputs:
                 self.properties = property_keys(table[roles["id_column"]])
         if columns := roles["coordinate_columns"]:
             places = read_coordinates(table, columns, roles["coordinate_units"])
-            self.centre = find_centre(places)
+            self.place, self.centre = columns[0], find_centre(places)
         self.qualities = self.quality_terms(terms).sum(axis=1)
         self.land = pull_in(y - self.qualities, weights, 4.0)
 
@@ -92,33 +94,57 @@ class TreeInputs:
             else:
                 values[name] = to_floats(table[name], self.kinds[name])
             direction = additive.directions.get(name, 0)
-            inputs.append(Input(values[name], "columns", (name,), direction))
+            inputs.append(Input(values[name], (name,), direction))
         for top, bottom in combinations(self.sizes, 2):
             ratios = values[top] / np.where(values[bottom] > 0, values[bottom], np.nan)
-            inputs.append(Input(ratios, "columns", (top, bottom)))
+            inputs.append(Input(ratios, (top, bottom)))
         quality = self.quality_terms(terms).sum(axis=1)
-        inputs.append(Input(quality, "quality"))
+        inputs.append(Input(quality, ()))
 
         if date := roles["date_column"]:
             years = to_numbers(table[date])
-            inputs.append(Input(years, "market"))
+            inputs.append(Input(years, (date,)))
             for name in self.year_columns:
                 direction = -additive.directions.get(name, 0)
                 ages = np.floor(years) - values[name]
-                inputs.append(Input(ages, "columns", (name,), direction))
+                inputs.append(Input(ages, (name,), direction))
         if columns := roles["coordinate_columns"]:
             units = roles["coordinate_units"]
             places = read_coordinates(table, columns, units)
             north, east = to_plane(places, self.centre, units).T
             axes = north, east, north + east, north - east
-            inputs += [Input(axis, "location") for axis in axes]
+            inputs += [Input(axis, (self.place,)) for axis in axes]
         if near is not None:
-            inputs += [Input(x, "location") for x in self._nearby(table, quality, near)]
+            inputs += self._nearby(table, quality, near)
         return inputs
+
+    def credit(
+        self,
+        parts: pd.DataFrame,
+        inputs: list[Input],
+        effects: np.ndarray,
+        terms: pd.DataFrame,
+    ) -> None:
+        """Add the effects of the inputs to the parts of their columns, in place."""
+        of_quality = np.zeros(len(parts))
+        for one, effect in zip(inputs, effects.T, strict=True):
+            of_quality += 0 if one.columns else effect
+            for name in one.columns:
+                parts[name] += effect / len(one.columns)
+        if not self.free:
+            return
+        # In proportion to each term, except where the terms all but cancel.
+        own = self.quality_terms(terms)
+        quality, sizes = own.sum(axis=1), np.abs(own) + 1e-12
+        slope = (
+            of_quality * quality / (quality**2 + 0.05 * self.qualities.var() + 1e-12)
+        )
+        rest = (of_quality - slope * quality) / sizes.sum(axis=1)
+        parts[self.free] += slope[:, None] * own + rest[:, None] * sizes
 
     def _nearby(
         self, table: pd.DataFrame, quality: np.ndarray, near: Neighbours
-    ) -> list[np.ndarray]:
+    ) -> list[Input]:
         residuals, usual_quality = (
             self.additive.residuals,
             near.average(self.qualities, 16),
@@ -132,11 +158,11 @@ class TreeInputs:
             near.average(self.land, 9),
             near.average(self.land),
             usual_quality,
-            quality - usual_quality,
         ]
         if self.properties is not None:
             found += self._last_sale(table, near)
-        return found
+        inputs = [Input(values, (self.place,)) for values in found]
+        return [*inputs, Input(quality - usual_quality, ())]
 
     def _last_sale(self, table: pd.DataFrame, near: Neighbours) -> list[np.ndarray]:
         """Return the years since the home's own last sale, and how it sold then."""

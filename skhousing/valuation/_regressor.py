@@ -4,6 +4,7 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -217,8 +218,11 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         prices : ndarray of shape (n_samples,)
             In the currency of the y given to :meth:`fit`.
         """
-        table = check_homes(self, X)
-        return self.market_.predict(table[self._order])
+        homes = self._homes(X)
+        return self.market_.predict(homes)
+
+    def _homes(self, X: TableLike) -> pd.DataFrame:
+        return check_homes(self, X)[self._order]
 
     @property
     def _hedonic(self) -> HedonicModel:

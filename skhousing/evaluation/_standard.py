@@ -1,0 +1,143 @@
+"""Ready-made models that take a raw table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import ElasticNet, Lasso, Ridge
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    OneHotEncoder,
+    StandardScaler,
+)
+from sklearn.tree import DecisionTreeRegressor
+
+from skhousing._utils.columns import column_kind, to_floats
+from skhousing._utils.frames import TableLike, as_table
+from skhousing._utils.levels import level_names
+from skhousing._utils.roles import find_id
+from skhousing.compose import LogTargetRegressor
+from skhousing.gam import GAMRegressor
+from skhousing.linear_model import NormalEquationRegressor
+from skhousing.valuation import HousePriceRegressor
+
+
+def standard_models(random_state: Any = 0, **roles: Any) -> dict[str, BaseEstimator]:
+    """Return unfitted models that each take a raw table and prices.
+
+    All fit log price and ignore the id. For those that need numbers, gaps are filled
+    with medians, values are held within the range seen and standardised, and
+    categories are one-hot encoded with rare levels pooled. The final step of each
+    pipeline is ``model``, so a penalty is tuned as ``regressor__model__alpha``.
+
+    Parameters
+    ----------
+    random_state : int, RandomState instance or None, default=0
+        Seeds the models that draw samples.
+    **roles : dict
+        ``date_column`` and the other column roles of
+        :class:`~skhousing.HousePriceRegressor`.
+
+    Returns
+    -------
+    models : dict of {str: estimator}
+        ``normal_equation``, ``ridge``, ``lasso``, ``elastic_net``, ``gam``,
+        ``decision_tree``, ``neural_network``, ``xgboost`` and ``house_price``.
+
+    Examples
+    --------
+    >>> from skhousing.datasets import load_windsor
+    >>> from skhousing.evaluation import standard_models
+    >>> X, y = load_windsor(return_X_y=True)
+    >>> round(standard_models()["ridge"].fit(X, y).score(X, y), 1)
+    0.7
+    """
+    from xgboost import XGBRegressor
+
+    network = MLPRegressor(
+        (128, 64),
+        alpha=3.0,
+        early_stopping=True,
+        max_iter=500,
+        random_state=random_state,
+    )
+    regressors = {
+        "normal_equation": NormalEquationRegressor(),
+        "ridge": Ridge(alpha=10.0),
+        "lasso": Lasso(alpha=5e-4, max_iter=10_000, precompute=True),
+        "elastic_net": ElasticNet(alpha=1e-3, max_iter=10_000, precompute=True),
+        "gam": GAMRegressor(),
+        "decision_tree": DecisionTreeRegressor(
+            min_samples_leaf=10, random_state=random_state
+        ),
+        "neural_network": TransformedTargetRegressor(
+            network, transformer=StandardScaler()
+        ),
+        "xgboost": XGBRegressor(
+            n_estimators=800,
+            learning_rate=0.03,
+            max_depth=4,
+            subsample=0.7,
+            colsample_bytree=0.3,
+            max_bin=128,
+            random_state=random_state,
+        ),
+    }
+    models = {}
+    for name, regressor in regressors.items():
+        arguments = {"id_column": roles.get("id_column", "auto")}
+        steps = [("table", FunctionTransformer(_without_id, kw_args=arguments))]
+        steps += [("encode", _encoder())] * (name != "gam")
+        models[name] = LogTargetRegressor(Pipeline([*steps, ("model", regressor)]))
+    return models | {
+        "house_price": HousePriceRegressor(random_state=random_state, **roles)
+    }
+
+
+def _encoder() -> ColumnTransformer:
+    numbers = make_pipeline(
+        FunctionTransformer(_as_numbers),
+        SimpleImputer(strategy="median", keep_empty_features=True, add_indicator=True),
+        MinMaxScaler(clip=True),
+        StandardScaler(),
+    )
+    one_hot = OneHotEncoder(
+        handle_unknown="infrequent_if_exist",
+        min_frequency=5,
+        max_categories=100,
+        sparse_output=False,
+    )
+    categories = make_pipeline(FunctionTransformer(_as_levels), one_hot)
+    return ColumnTransformer(
+        [
+            ("numbers", numbers, _number_columns),
+            ("categories", categories, _category_columns),
+        ]
+    )
+
+
+def _without_id(X: TableLike, id_column: Any) -> pd.DataFrame:
+    table = as_table(X)
+    return table.drop(columns=find_id(table, id_column) or [])
+
+
+def _category_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if column_kind(table[name]) == "category"]
+
+
+def _number_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if column_kind(table[name]) != "category"]
+
+
+def _as_numbers(table: pd.DataFrame) -> np.ndarray:
+    return np.column_stack([to_floats(c, column_kind(c)) for _, c in table.items()])
+
+
+def _as_levels(table: pd.DataFrame) -> np.ndarray:
+    return np.column_stack([level_names(column) for _, column in table.items()])

@@ -1,0 +1,7 @@
+"""Reasons, comparables and diagnostics for a fitted model."""
+
+from skhousing.inspection._assumptions import check_assumptions
+from skhousing.inspection._comparables import find_comparables
+from skhousing.inspection._reasons import explain_prices
+
+__all__ = ["check_assumptions", "explain_prices", "find_comparables"]

@@ -1,0 +1,60 @@
+"""Look inside the wrappers around a model."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.frames import TableLike, as_table, check_table, is_frame
+from skhousing._utils.roles import Roles, complete_homes, find_roles, model_roles
+from skhousing.compose import LogTargetRegressor
+from skhousing.market import MarketIndexRegressor
+from skhousing.valuation import HousePriceRegressor, PriceIntervalRegressor
+
+
+def point_model(model: Any) -> Any:
+    """Return what makes the predictions of a search or of a model with ranges."""
+    while True:
+        if isinstance(model, PriceIntervalRegressor):
+            model = model.regressor_
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        else:
+            return model
+
+
+def fits_logs(model: Any) -> bool:
+    """Tell a model whose errors are ratios, not amounts."""
+    logged = LogTargetRegressor | MarketIndexRegressor | HousePriceRegressor
+    return isinstance(point_model(model), logged)
+
+
+def read_homes(model: Any, X: TableLike) -> tuple[TableLike, pd.DataFrame, Roles]:
+    """Return homes as the model takes them and as a table, with the columns' roles."""
+    for fitted in (model, point_model(model)):
+        if hasattr(fitted, "column_roles_"):
+            X = complete_homes(fitted, X)
+            table = check_table(fitted, X, reset=False)
+            return X, table, fitted.column_roles_
+    table = as_table(X)
+    return X, table, find_roles(table, **model_roles(model))
+
+
+def predict_table(model: Any, table: pd.DataFrame, like: TableLike) -> np.ndarray:
+    """Predict a table made from the user's, in the kind of container that they use."""
+    if isinstance(like, pd.DataFrame):
+        X = table.set_axis(like.columns, axis=1)
+    elif is_frame(like):
+        backend = nw.get_native_namespace(like)
+        columns = {name: _plain(column) for name, column in table.items()}
+        X = nw.from_dict(columns, backend=backend).to_native()
+    else:
+        X = table.to_numpy()
+    return np.ravel(model.predict(X)).astype(float)
+
+
+def _plain(column: pd.Series) -> Any:
+    if column.dtype.kind in "biufM":
+        return column.to_numpy()
+    return column.to_numpy(dtype=object, na_value=None).tolist()
