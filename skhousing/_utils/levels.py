@@ -62,3 +62,19 @@ def level_names(column: pd.Series) -> np.ndarray:
     """Return the name of each row's level."""
     codes, names = factorize(column)
     return np.array(names, dtype=object)[codes]
+
+
+def group_rows(by: Any, n_samples: int) -> list[tuple[str, np.ndarray]]:
+    """Return each level with its row positions, in a categorical's order if any."""
+    if np.shape(by) != (n_samples,):
+        raise ValueError(
+            f"by has shape {np.shape(by)}, expected ({n_samples},): a group for each sale."
+        )
+    labels = pd.Series(by if isinstance(by, pd.Series | pd.Categorical) else list(by))
+    names = pd.Series(level_names(labels))
+    members = names.groupby(names).indices
+    order = list(sort_levels(members))
+    if isinstance(labels.dtype, pd.CategoricalDtype):
+        declared = list(level_names(pd.Series(labels.cat.categories)))
+        order = [name for name in dict.fromkeys(declared + order) if name in members]
+    return [(name, members[name]) for name in order]

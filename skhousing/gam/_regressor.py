@@ -310,6 +310,14 @@ default="auto"
             self._design, self._fit, self._family, name, confidence_level, n_points
         )
 
+    def _importances(self) -> pd.Series:
+        """Return roughly how far each term moves the training rows, on average."""
+        sizes = [
+            (term.name, self._fit.shares[place] @ np.abs(self._fit.coef[place]))
+            for term, place in self._design
+        ]
+        return pd.DataFrame(sizes).groupby(0)[1].sum()
+
     def encode(self, X: TableLike) -> np.ndarray:
         """Encode a table for ``gam_``. Complete numeric columns are unchanged.
 

@@ -5,10 +5,13 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import TableLike, as_table, check_table, is_frame
 from skhousing._utils.roles import Roles, complete_homes, find_roles, model_roles
 from skhousing.compose import LogTargetRegressor
+from skhousing.gam import GAMRegressor
 from skhousing.market import MarketIndexRegressor
 from skhousing.valuation import HousePriceRegressor, PriceIntervalRegressor
 
@@ -22,6 +25,20 @@ def point_model(model: Any) -> Any:
             model = model.best_estimator_
         else:
             return model
+
+
+def find_part(model: Any, kind: type) -> Any:
+    """Return the fitted estimator of some class within a model."""
+    check_is_fitted(model)
+    part = point_model(model)
+    while not isinstance(part, kind):
+        if isinstance(part, HousePriceRegressor):
+            part = part.gam_ if kind is GAMRegressor else part.market_
+        elif isinstance(part, Pipeline):
+            part = part[-1]
+        elif (part := point_model(getattr(part, "regressor_", None))) is None:
+            raise TypeError(f"This {type(model).__name__} holds no {kind.__name__}.")
+    return part
 
 
 def fits_logs(model: Any) -> bool:

@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.levels import level_names, sort_levels
+from skhousing._utils.levels import group_rows
 from skhousing._utils.validation import check_fraction
 from skhousing.metrics import _scores
 
@@ -85,7 +85,7 @@ def ratio_study(
     prices, estimates = _scores.check_pair(y_true, y_pred, positive=True)
     groups: list[tuple[str, Any]] = [("overall", slice(None))]
     if by is not None:
-        groups += _group_rows(by, len(prices))
+        groups += group_rows(by, len(prices))
     random = check_random_state(random_state)
     rows = []
     for _, members in groups:
@@ -102,21 +102,6 @@ def ratio_study(
         rows.append(row)
     study = pd.DataFrame(rows, index=pd.Index([g for g, _ in groups], name="group"))
     return study.astype({f"{name}_in_range": "boolean" for name in USUAL_RANGES})
-
-
-def _group_rows(by: Any, n_samples: int) -> list[tuple[str, np.ndarray]]:
-    if np.shape(by) != (n_samples,):
-        raise ValueError(
-            f"by has shape {np.shape(by)}, expected ({n_samples},): a group for each sale."
-        )
-    labels = pd.Series(by if isinstance(by, pd.Series | pd.Categorical) else list(by))
-    names = pd.Series(level_names(labels))
-    members = names.groupby(names).indices
-    order = list(sort_levels(members))
-    if isinstance(labels.dtype, pd.CategoricalDtype):
-        declared = list(level_names(pd.Series(labels.cat.categories)))
-        order = [name for name in dict.fromkeys(declared + order) if name in members]
-    return [(name, members[name]) for name in order]
 
 
 def _within_fences(ratios: np.ndarray) -> np.ndarray:

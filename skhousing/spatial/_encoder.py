@@ -57,7 +57,7 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_neighbors : int, default=40
+    n_neighbors : int, default=35
         Number of neighbouring sales.
     coordinate_columns : "auto", pair of str or int, or None, default="auto"
         Latitude and longitude, or northing and easting.
@@ -99,7 +99,7 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_neighbors: int = 40,
+        n_neighbors: int = 35,
         *,
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",

@@ -11,7 +11,7 @@ from skhousing._utils.stats import pull_in, weighted_quantile
 from skhousing._utils.threads import limit_blas_threads
 from skhousing.spatial._kriging import Sites, fit_sizes, krige
 
-_FITTING_ROWS = 1500
+_FITTING_ROWS = 1000
 _BLOCK = 128  # rows whose covariances fit in the processor's cache
 
 

@@ -13,7 +13,7 @@ from skhousing.gam import GAMRegressor
 from skhousing.spatial import NearbySalesEncoder
 from skhousing.spatial._neighbours import Neighbours
 
-_ROUNDS = 3
+_ROUNDS = 2
 _MAX_LIKENESS_COLUMNS = 12
 
 

@@ -52,16 +52,17 @@ class HuberBooster:
         trees = xgboost.train(params | self.params, rows, self.n_estimators, obj=huber)
         # A copy leaves the caches of training behind.
         self.trees = trees.copy()
+        # Zero follows OpenMP's limit in whichever process predicts.
+        self.trees.set_param("nthread", 0 if self.n_jobs is None else n_threads)
         return self
 
     def get_booster(self) -> Any:
-        """Return the trees, set to use this process's share of the cores."""
-        self.trees.set_param("nthread", count_threads(self.n_jobs))
+        """Return the trees, as XGBoost's own estimators do."""
         return self.trees
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Predict the target."""
-        return self.get_booster().inplace_predict(X)
+        return self.trees.inplace_predict(X)
 
 
 def fit_booster(

@@ -51,7 +51,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         Codes stored as numbers. Text is always a category.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
         1 makes the price rise with a column, and -1 fall, exactly.
-    n_neighbors : int, default=40
+    n_neighbors : int, default=35
         Number of nearby sales for each home. 0 uses none.
     booster : estimator, None or False, default=None
         A regressor that takes NaN, in place of XGBoost under a Huber loss. False
@@ -62,7 +62,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         Their learning rate.
     max_depth : int, default=6
         Their depth.
-    additive_share : float, default=0.5
+    additive_share : float, default=0.4
         The weight of the corrected additive model against the second booster.
     random_state : int, RandomState instance or None, default=0
         Seeds the default boosters' samples of rows and columns.
@@ -108,12 +108,12 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         id_column: Any = "auto",
         categorical_features: Any = "auto",
         monotonic_cst: Any = None,
-        n_neighbors: int = 40,
+        n_neighbors: int = 35,
         booster: Any = None,
         n_estimators: int = 500,
         learning_rate: float = 0.03,
         max_depth: int = 6,
-        additive_share: float = 0.5,
+        additive_share: float = 0.4,
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,

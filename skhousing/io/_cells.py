@@ -1,0 +1,69 @@
+"""A column of text as its distinct values, so that each is read once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+# "None" is not here: in a text column it is a level, as in "no garage".
+_BLANKS = [
+    "",
+    "-",
+    "--",
+    "–",
+    "—",
+    "?",
+    ".",
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "nan",
+    "null",
+]
+_BLANKS += ["nat", "<na>", "\\n"]
+
+
+@dataclass
+class Cells:
+    """Row ``rows[i]`` of the file holds ``distinct[codes[i]]``."""
+
+    name: str
+    distinct: pd.Series
+    codes: np.ndarray
+    rows: pd.Index
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Self:
+        """Find a column's distinct values."""
+        codes, distinct = pd.factorize(column)
+        return cls(str(column.name), pd.Series(distinct), codes, column.index)
+
+    def count(self, mask: np.ndarray) -> int:
+        """Count the rows that hold the marked values."""
+        return int(mask[self.codes].sum()) if mask.any() else 0
+
+    def show(self, mask: np.ndarray) -> str:
+        """Give the first marked value with its row."""
+        first = np.argmax(mask[self.codes])
+        return f"{self.distinct[self.codes[first]]!r} in row {self.rows[first]}"
+
+
+def matches(text: pd.Series, pattern: str) -> np.ndarray:
+    """Mark the values that match a pattern from end to end."""
+    return text.str.contains(f"^(?:{pattern})$").to_numpy(bool)
+
+
+def is_blank(text: pd.Series) -> np.ndarray:
+    """Mark the usual ways of writing that there is no value."""
+    blank = (text.str.len() < 5).to_numpy(bool, copy=True)
+    blank[blank] = text[blank].str.lower().isin(_BLANKS)
+    return blank
+
+
+def name_rows(rows: Sequence[int], limit: int = 5) -> str:
+    """List the first rows of the file."""
+    more = f" and {len(rows) - limit:,} more" * (len(rows) > limit)
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:limit]))}{more}"

@@ -1,0 +1,166 @@
+"""A file as a grid of text, before anything is taken for a header or a number."""
+
+import csv
+import io
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import mode
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.optional import import_extra
+
+MAX_BYTES = 4 * 2**30
+MAX_COLUMNS = 2000
+_SAMPLE_LINES = 80
+_TEXT = "string[pyarrow]"
+
+
+@dataclass
+class Grid:
+    """Cells with no space at their ends, indexed by the file's row numbers."""
+
+    cells: pd.DataFrame
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def check_size(n_bytes: int = 0, n_columns: int = 0) -> None:
+    """Refuse what is past the stated limits."""
+    if n_bytes > MAX_BYTES:
+        raise ValueError(
+            f"It holds {n_bytes / 2**30:.1f} GB, and the limit is {MAX_BYTES >> 30} GB. "
+            "Split it, or read it with Dask."
+        )
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(
+            f"It has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Remove some."
+        )
+
+
+def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
+    """Read delimited text."""
+    normalizer = import_extra("charset_normalizer", "cli")
+    # Left free, it takes Western European registers for rarer code pages.
+    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    match = normalizer.from_bytes(
+        path.read_bytes(), threshold=1.0, cp_isolation=encodings
+    ).best()
+    if match is None or "\0" in (text := str(match))[:100_000]:
+        raise ValueError(
+            "It is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
+            "Save it as CSV, or name its encoding."
+        )
+    lines = io.StringIO(text[:2_000_000], newline=None).readlines()
+    sample = [line for line in lines[: 50 * _SAMPLE_LINES] if line.strip()][
+        :_SAMPLE_LINES
+    ]
+    if not sample:
+        raise ValueError("It is empty.")
+    check_size(
+        n_columns=min(max(line.count(s) for s in ",;\t|") for line in sample[-2:])
+    )
+    if sep is None:
+        dialect = (
+            import_extra("clevercsv", "cli").Sniffer().sniff("".join(sample), ",;\t|")
+        )
+        if dialect is None:
+            raise ValueError("Its separator is unclear. Name it, such as sep=';'.")
+        sep = dialect.delimiter or ","
+    if len(sep) != 1:
+        raise ValueError(f"sep must be one character, got {sep!r}.")
+    widths = [len(row) for row in csv.reader(sample, delimiter=sep)]
+    width = max(mode(widths), *widths[:10])
+    check_size(n_columns=width)
+    return Grid(_split_rows(text, sep, width), sep)
+
+
+def _split_rows(text: str, sep: str, width: int) -> pd.DataFrame:
+    arrow, arrow_csv = (
+        import_extra("pyarrow", "cli"),
+        import_extra("pyarrow.csv", "cli"),
+    )
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        ragged[row.number] = row.text
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    table = arrow_csv.read_csv(
+        arrow.BufferReader(text.encode()),
+        # Rows are numbered only when they are read in order.
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+        arrow_csv.ParseOptions(
+            delimiter=sep,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(names, arrow.large_string()), check_utf8=False
+        ),
+    )
+    cells = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
+    cells.index = np.delete(np.arange(len(cells) + len(ragged) + 1), [0, *ragged])
+    if ragged:
+        rows = [_fit_row(number, row, sep, width) for number, row in ragged.items()]
+        padded = pd.DataFrame(rows, index=list(ragged), columns=names, dtype=_TEXT)
+        cells = pd.concat([cells, padded]).sort_index()
+    return cells.apply(lambda column: column.str.strip())
+
+
+def _fit_row(number: int, text: str, sep: str, width: int) -> list[str]:
+    """Pad a short row. A long one has lost its columns' order, so it is refused."""
+    if text.count('"') % 2 and len(text.splitlines()) > 1:
+        raise ValueError(f"Row {number} opens a quotation mark that is never closed.")
+    cells = next(csv.reader([text], delimiter=sep), [])
+    if any(cell.strip() for cell in cells[width:]):
+        raise ValueError(
+            f"Row {number} has {len(cells)} cells for {width} columns. Put quotation "
+            f"marks around the cell that holds a {sep!r}."
+        )
+    return (cells + [""] * width)[:width]
+
+
+def read_workbook(path: Path, sheet: str | None) -> Grid:
+    """Read one sheet of a workbook: the fullest, unless another is named."""
+    calamine = import_extra("python_calamine", "cli")
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                check_size(sum(member.file_size for member in archive.infolist()))
+        with path.open("rb") as file:
+            book = calamine.CalamineWorkbook.from_filelike(file)
+        if sheet is not None and sheet not in book.sheet_names:
+            raise ValueError(f"It has no sheet {sheet!r}, only {book.sheet_names}.")
+        sheets = [
+            book.get_sheet_by_name(n) for n in ([sheet] if sheet else book.sheet_names)
+        ]
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"It cannot be opened as a workbook ({error}).") from error
+    fullest = max(sheets, key=lambda one: one.width * one.height)
+    if not fullest.height:
+        raise ValueError("It is empty.")
+    check_size(n_columns=fullest.width)
+    if len(alike := [one.name for one in sheets if one.width == fullest.width]) > 1:
+        raise ValueError(
+            f"Sheets {alike} could each hold the sales. Choose one with sheet."
+        )
+    rows = [list(map(cell_text, row)) for row in fullest.to_python()]
+    cells = pd.DataFrame(rows, dtype=_TEXT)
+    cells.index += 1 + fullest.start[0]
+    notes = [f"Read sheet {fullest.name!r}, the fullest of {len(sheets)}."]
+    return Grid(cells, None, notes * (len(sheets) > 1))
+
+
+def cell_text(value: Any) -> str:
+    """Write a typed cell so that it reads back as itself."""
+    if not isinstance(value, float):
+        return str(value).strip()
+    text = repr(value).removesuffix(".0")
+    # 1.234 might be taken for thousands, and 1.2340 cannot be.
+    return f"{text}0" if text[-4:-3] == "." else text

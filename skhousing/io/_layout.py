@@ -1,0 +1,130 @@
+"""Find the header, and tell sales from titles, notes and totals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from skhousing.io._cells import Cells, is_blank, name_rows
+from skhousing.io._dates import looks_like_dates
+from skhousing.io._numbers import looks_like_numbers
+
+_TOP_ROWS = 200
+_TOTALS = (
+    r"(?i)((grand |sub ?-?)?totals?|sum|summe|gesamt|average|mean|median)( \D*)?:?"
+)
+
+
+def find_sales(
+    grid: pd.DataFrame, names: Sequence[str] | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the sales under their header, and notes on the rows that were not."""
+    filled = np.array([(column != "").to_numpy(bool) for _, column in grid.items()])
+    counts = filled.sum(axis=0)
+    if not counts.any():
+        raise ValueError("It is empty.")
+    top = grid.iloc[np.flatnonzero(counts)[:_TOP_ROWS]]
+    values, words = _classify(top)
+    typed = values.sum(axis=0) >= np.maximum(words.sum(axis=0) - 3, 1)
+    header = _find_header(values[:, typed], words[:, typed], (top != "").sum(axis=1))
+    if header is None and names is None:
+        raise ValueError(
+            f"It has no header: row {top.index[0]} already looks like a sale. Add a "
+            "header, or give the columns' names with names."
+        )
+    below = (counts > 0) & (grid.index > (0 if header is None else header))
+    others = below & _not_sales(grid, counts, typed, header)
+    if not (sales := below & ~others).any():
+        raise ValueError("It has a header but no rows under it.")
+
+    titles = [""] * grid.shape[1] if header is None else list(grid.loc[header])
+    used = (filled & sales).any(axis=1) | (np.array(titles) != "")
+    if names is not None:
+        if len(names) not in (used.sum(), len(used)):
+            raise ValueError(f"names has {len(names)} entries for {len(used)} columns.")
+        used |= len(names) == len(used)
+    labels = _label(list(np.array(titles)[used]) if names is None else list(names))
+    notes = [f"Not sales, so left out: {name_rows(grid.index[others])}."] * bool(
+        others.any()
+    )
+    return grid.loc[_as_slice(grid.index, sales), used].set_axis(labels, axis=1), notes
+
+
+def _as_slice(index: pd.Index, mask: np.ndarray) -> slice | np.ndarray:
+    """Avoid copying the cells where the rows run without a break."""
+    rows = np.flatnonzero(mask)
+    unbroken = rows[-1] - rows[0] + 1 == len(rows)
+    return slice(index[rows[0]], index[rows[-1]]) if unbroken else mask
+
+
+def _classify(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the cells that hold a number or a date, and those that hold other text."""
+    cells = Cells.of(pd.Series(rows.to_numpy().ravel(), dtype="string[pyarrow]"))
+    values = looks_like_numbers(cells.distinct) | looks_like_dates(cells.distinct)
+    words = ~values & ~is_blank(cells.distinct)
+    return values[cells.codes].reshape(rows.shape), words[cells.codes].reshape(
+        rows.shape
+    )
+
+
+def _find_header(
+    values: np.ndarray, words: np.ndarray, filled: pd.Series
+) -> int | None:
+    """Choose the fullest row above the sales that has words where they have values."""
+    if not values.size:
+        return int(filled.idxmax())
+    sales = (values.sum(axis=1) > words.sum(axis=1)) & (filled >= filled.median() / 2)
+    # One such row alone may be a line like "Printed, 2024-09-01" above the header.
+    runs = sales & np.append(sales[1:], True)
+    above = np.arange(len(filled)) < (np.argmax(runs) if runs.any() else len(filled))
+    candidates = filled[above & ~sales & (filled > filled[sales].median() * 0.6)]
+    if not sales.any():
+        candidates = filled
+    return int(candidates[::-1].idxmax()) if len(candidates) else None
+
+
+def _not_sales(
+    grid: pd.DataFrame, counts: np.ndarray, typed: np.ndarray, header: int | None
+) -> np.ndarray:
+    """Mark notes, totals and repeats of the header."""
+    width = counts.max()
+    marked = np.zeros(len(grid), dtype=bool)
+    if header is not None:
+        column = grid.columns[np.argmax(grid.loc[header] != "")]
+        alike = np.flatnonzero(grid[column] == grid.at[header, column])
+        marked[alike] = (grid.iloc[alike] == grid.loc[header]).all(axis=1)
+
+    # A note fills few cells, unless it is a row of units or totals at either end.
+    rows = np.flatnonzero(counts)
+    ends = np.union1d(rows[: _TOP_ROWS // 10], rows[-5:])
+    sparse = rows[counts[rows] <= min(max(width // 2, 1), 4)]
+    doubtful = np.union1d(ends, sparse)
+    cells = grid.iloc[doubtful]
+    values, words = _classify(cells)
+    alone = counts[doubtful] == 1
+    wordy = ~values[:, typed].any(axis=1) & (
+        words[:, typed].sum(axis=1) > (typed.sum() == 1)
+    )
+    first = pd.Series(
+        cells.to_numpy()[
+            np.arange(len(cells)), (cells != "").to_numpy(bool).argmax(axis=1)
+        ]
+    )
+    total = first.str.fullmatch(_TOTALS).to_numpy(bool) & (counts[doubtful] < width)
+    marked[doubtful] |= (
+        wordy | total | (alone & (width > 1) & (words.any(axis=1) | (width > 3)))
+    )
+    return marked
+
+
+def _label(titles: list[str]) -> list[str]:
+    """Name columns as pandas does where a title is blank or repeated."""
+    labels: list[str] = []
+    for position, title in enumerate(titles):
+        label = stem = " ".join(str(title).split()) or f"Unnamed: {position}"
+        repeat = 0
+        while label in labels:
+            repeat += 1
+            label = f"{stem}.{repeat}"
+        labels.append(label)
+    return labels
