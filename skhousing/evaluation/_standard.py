@@ -61,7 +61,7 @@ def standard_models(random_state: Any = 0, **roles: Any) -> dict[str, BaseEstima
     from xgboost import XGBRegressor
 
     network = MLPRegressor(
-        (128, 64),
+        hidden_layer_sizes=(128, 64),
         alpha=3.0,
         early_stopping=True,
         max_iter=500,

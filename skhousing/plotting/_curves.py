@@ -76,7 +76,7 @@ class GAMCurvesDisplay:
         curves = {str(term): gam.term_curve(term, confidence_level) for term in terms}
         return cls(curves).plot(**kwargs)
 
-    def plot(self, ax: Any = None, *, n_cols: int = 3) -> Self:
+    def plot(self, ax: Any = None, *, n_cols: int = 3, label: str = "Effect") -> Self:
         """Draw the terms. Of a factor's many levels, the highest and lowest are shown.
 
         Parameters
@@ -85,6 +85,8 @@ class GAMCurvesDisplay:
             One for each term, or one to divide. None makes a figure.
         n_cols : int, default=3
             Number of panels in a row.
+        label : str, default="Effect"
+            Names the scale of the effects.
 
         Returns
         -------
@@ -99,10 +101,12 @@ class GAMCurvesDisplay:
             axes.set_title(_style.literal(" × ".join(names), 30), size="medium")
             if not numbers:
                 _draw_levels(axes, curve, factors)
+                axes.set_xlabel(label)
             elif len(numbers) == 2:
-                _draw_surface(axes, curve, *numbers)
+                _draw_surface(axes, curve, numbers[0], numbers[1], label)
             else:
                 _draw_curves(axes, curve, numbers[0], factors)
+                axes.set_ylabel(label)
         self.figure_ = self.axes_[0].figure
         return self
 
@@ -124,7 +128,6 @@ def _draw_curves(ax: Any, curve: pd.DataFrame, name: str, factors: list[str]) ->
         _style.date_axis(ax.xaxis)
     else:
         ax.locator_params(axis="x", nbins=4)
-    ax.set_ylabel("Effect")
 
 
 def _draw_levels(ax: Any, curve: pd.DataFrame, factors: list[str]) -> None:
@@ -136,15 +139,17 @@ def _draw_levels(ax: Any, curve: pd.DataFrame, factors: list[str]) -> None:
     ax.errorbar(curve["effect"], places, xerr=margins, fmt="o", ms=4, color=_style.BLUE)
     labels = [_style.literal(", ".join(row), 16) for row in curve[factors].to_numpy()]
     ax.set_yticks(places, labels, size="small")
-    ax.set(xlabel="Effect", ylim=(-0.6, len(curve) - 0.4))
+    ax.set_ylim(-0.6, len(curve) - 0.4)
     ax.locator_params(axis="x", nbins=4)
 
 
-def _draw_surface(ax: Any, curve: pd.DataFrame, across: str, up: str) -> None:
+def _draw_surface(
+    ax: Any, curve: pd.DataFrame, across: str, up: str, label: str
+) -> None:
     grid = curve.pivot(index=up, columns=across, values="effect")
     reach = grid.abs().max(axis=None)
     mesh = ax.pcolormesh(
         grid.columns, grid.index, grid, cmap="RdBu_r", vmin=-reach, vmax=reach
     )
-    ax.figure.colorbar(mesh, ax=ax, label="Effect")
+    ax.figure.colorbar(mesh, ax=ax, label=label)
     ax.set(xlabel=_style.literal(across), ylabel=_style.literal(up))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import check_cv
 from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import (
@@ -24,6 +25,7 @@ from skhousing._utils.places import read_points
 from skhousing._utils.roles import (
     complete_homes,
     count_dates,
+    find_date,
     find_roles,
     model_roles,
     role_params,
@@ -35,6 +37,7 @@ from skhousing.valuation._evidence import Evidence
 from skhousing.valuation._regressor import HousePriceRegressor
 from skhousing.valuation._spread import Spread, assess
 
+_PERIOD = 1 / 6  # of the sales
 _ENOUGH_ERRORS = 4000
 _MAX_ERRORS = 50_000
 
@@ -54,7 +57,7 @@ class PriceIntervalRegressor(PriceMetaRegressor):
         Takes X and prices in currency. None means a
         :class:`~skhousing.HousePriceRegressor`.
     cv : int, cross-validation generator or iterable, default=None
-        The held-out sales. None takes up to four periods of 15% of the sales, or five
+        The held-out sales. None takes up to three periods of a sixth each, or five
         shuffled folds, stopping at about 4,000 sales. A number sets how many.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         As for :class:`~skhousing.HousePriceRegressor`. "auto" follows the regressor.
@@ -162,21 +165,19 @@ class PriceIntervalRegressor(PriceMetaRegressor):
         return self
 
     def _splits(
-        self, table: pd.DataFrame, prices: np.ndarray
+        self, table: pd.DataFrame, prices: np.ndarray | None = None
     ) -> Iterable[tuple[np.ndarray, np.ndarray]]:
         if not isinstance(self.cv, int | np.integer | None):
-            return split_rows(self.cv, table, prices, self.random_state)
-        date = self.column_roles_["date_column"]
+            return check_cv(self.cv).split(table, prices)
+        date = find_date(table, model_roles(self)["date_column"])
         if (n_dates := count_dates(table, date)) > 1:
-            wanted = self.cv or min(4, ceil(_ENOUGH_ERRORS / 0.15 / len(table)))
-            share = min(0.15, 0.75 / wanted)
-            splitter = SaleDateSplit(
-                min(wanted, n_dates - 1), date_column=date, test_size=share
-            )
+            wanted = self.cv or min(3, ceil(_ENOUGH_ERRORS / _PERIOD / len(table)))
+            n_splits, share = min(wanted, n_dates - 1), min(_PERIOD, 0.75 / wanted)
+            splitter = SaleDateSplit(n_splits, date_column=date, test_size=share)
             return splitter.split(table)
-        wanted = self.cv or ceil(_ENOUGH_ERRORS / 0.2 / len(table))
-        folds = split_rows(max(5, self.cv or 0), table, prices, self.random_state)
-        return islice(folds, wanted)
+        wanted = self.cv or ceil(5 * _ENOUGH_ERRORS / len(table))
+        n_folds, rows = max(5, self.cv or 0), np.arange(len(table))
+        return islice(split_rows(n_folds, table, rows, self.random_state), wanted)
 
     def _assess(
         self, model: BaseEstimator, evidence: Evidence, X: TableLike

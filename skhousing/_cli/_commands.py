@@ -1,0 +1,170 @@
+"""What each command calls, and what it prints."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import pandas as pd
+
+from skhousing._cli._demo import search_models
+from skhousing._utils.columns import column_kind
+from skhousing._utils.roles import plain_name
+from skhousing.datasets import load_ames
+from skhousing.io import read_sales
+from skhousing.report import (
+    PreparedSales,
+    Valuation,
+    evaluate_sales,
+    prepare_sales,
+    value_homes,
+)
+from skhousing.report._columns import match_column
+from skhousing.report._files import check_table_path
+
+_DEMO_HOMES = 10
+
+
+def evaluate(arguments: Namespace) -> None:
+    """Run ``skhousing evaluate``."""
+    _check_outputs([arguments.output], [arguments.sales])
+    if arguments.output.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(
+            f"The report is a web page, so {arguments.output} must end in .html."
+        )
+    sales = _prepare(arguments)
+    _evaluate(
+        sales,
+        arguments.output,
+        arguments.sales.name,
+        arguments.confidence,
+        not arguments.quiet,
+    )
+
+
+def value(arguments: Namespace) -> None:
+    """Run ``skhousing value``."""
+    output, page = arguments.output, arguments.output.with_suffix(".html")
+    _check_outputs([output, page], [arguments.sales, arguments.homes])
+    written = read_sales(arguments.homes, kinds="raw")
+    check_table_path(output, len(written))
+    sales = _prepare(arguments)
+    # Columns that no model reads are copied as text, so they cannot be ambiguous.
+    kinds = {plain_name(name): kind for name, kind in sales.kinds().items()}
+    kinds[plain_name(arguments.asking or "")] = "number"
+    homes = read_sales(
+        arguments.homes,
+        dayfirst=arguments.dayfirst,
+        decimal=arguments.decimal,
+        kinds={name: kinds.get(plain_name(name), "text") for name in written},
+    )
+    for note in homes.attrs["notes"]:
+        print(f"{arguments.homes.name}: {note}")
+    valuation = value_homes(
+        sales,
+        homes,
+        asking_price=arguments.asking,
+        confidence_level=arguments.confidence,
+        n_comparables=arguments.comparables,
+        verbose=not arguments.quiet,
+    )
+    _write(valuation, _own_columns(homes, written), output, arguments.homes.name)
+
+
+def demo(arguments: Namespace) -> None:
+    """Run ``skhousing demo``."""
+    ames, folder = load_ames(), arguments.output
+    folder.mkdir(parents=True, exist_ok=True)
+    table = ames.frame.sort_values("sale_date", kind="stable", ignore_index=True)
+    table.attrs["units"] = {"SalePrice": "$"}
+    sales, homes = prepare_sales(table[:-_DEMO_HOMES]), table[-_DEMO_HOMES:]
+    print(f"{ames.DESCR}\n\n{sales.describe()}\n")
+    _evaluate(sales, folder / "report.html", "Ames, Iowa", 0.9, True)
+
+    print(f"\nValuing the last {_DEMO_HOMES} sales, which were kept out.")
+    valuation = value_homes(sales, homes, verbose=True)
+    shown = valuation.values[["value", "low", "high"]].assign(
+        sold_for=homes["SalePrice"].to_numpy()
+    )
+    print(shown.to_string(index=False, float_format="{:,.0f}".format))
+    _write(valuation, homes, folder / "values.csv", "Ames, Iowa")
+    print(f"\n{search_models(ames.data, ames.target)}")
+
+
+def _prepare(arguments: Namespace) -> PreparedSales:
+    options = ["names", "dayfirst", "decimal", "sheet", "sep", "encoding"]
+    table = read_sales(
+        arguments.sales,
+        kinds=dict.fromkeys(arguments.categories + arguments.drop, "text"),
+        **{name: getattr(arguments, name) for name in options},
+    )
+    for name in arguments.categories:
+        match_column(name, table, "--categories")
+    sales = prepare_sales(
+        table,
+        price_column=arguments.price,
+        date_column=arguments.date,
+        coordinate_columns=arguments.coordinates,
+        coordinate_units=arguments.units,
+        id_column=arguments.id,
+        area_column=arguments.area,
+        drop=arguments.drop,
+        keep=arguments.keep,
+        screen=not arguments.no_screen,
+    )
+    print(f"{sales.describe()}\n", flush=True)
+    return sales
+
+
+def _evaluate(
+    sales: PreparedSales, output: Path, title: str, level: float, verbose: bool
+) -> None:
+    evaluation = evaluate_sales(sales, confidence_level=level, verbose=verbose)
+    comparison, summary = evaluation.comparison, evaluation.summary
+    formats = {
+        "rmsle": "{:.4f}".format,
+        "mdape": "{:.1%}".format,
+        "median_ratio": "{:.3f}".format,
+        "mae": "{:,.0f}".format if comparison["mae"].min() > 100 else "{:.3g}".format,
+        "seconds": "{:.2f}".format,
+    }
+    print(f"\nTested on {comparison['split'].iloc[0]} (mae is in currency):")
+    print(comparison[list(formats)].rename_axis(None).to_string(formatters=formats))
+    print(
+        f"\nThe {evaluation.confidence_level:.0%} ranges of house_price held "
+        f"{summary['coverage']:.1%} of {summary['n_test']:,} prices."
+    )
+    evaluation.write_html(output, title)
+    print(f"Wrote {output}", flush=True)
+
+
+def _write(valuation: Valuation, own: pd.DataFrame, output: Path, title: str) -> None:
+    page = output.with_suffix(".html")
+    valuation.write_table(output, own)
+    valuation.write_html(page, title)
+    print(
+        f"Wrote {output} and {page}, with {valuation.confidence_level:.0%} ranges.",
+        flush=True,
+    )
+
+
+def _own_columns(homes: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
+    """Keep numbers and dates as read, and all other cells as the user wrote them."""
+    own = written.copy()
+    for name, column in homes.items():
+        if column_kind(column) != "category":
+            unread = column.isna() & (written[name].astype("string").fillna("") != "")
+            own[name] = (
+                column.astype(object).mask(unread, written[name])
+                if unread.any()
+                else column
+            )
+    return own
+
+
+def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
+    for output in outputs:
+        if output.is_dir() or not output.parent.is_dir():
+            raise ValueError(
+                f"Cannot write {output}: name a file in a folder that exists."
+            )
+        if output.exists() and any(output.samefile(given) for given in inputs):
+            raise ValueError(f"{output} is an input. Name another file with --output.")

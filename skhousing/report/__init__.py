@@ -1,0 +1,14 @@
+"""From a table of sales to pages that a valuer can hand to a client."""
+
+from skhousing.report._evaluation import Evaluation, evaluate_sales
+from skhousing.report._prepare import PreparedSales, prepare_sales
+from skhousing.report._valuation import Valuation, value_homes
+
+__all__ = [
+    "Evaluation",
+    "PreparedSales",
+    "Valuation",
+    "evaluate_sales",
+    "prepare_sales",
+    "value_homes",
+]

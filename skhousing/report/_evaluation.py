@@ -1,0 +1,238 @@
+"""How well a table of sales can be valued, as tables and as a page."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from skhousing import plotting
+from skhousing._utils.meta import split_rows
+from skhousing._utils.places import read_points
+from skhousing._utils.progress import Progress
+from skhousing._utils.roles import count_dates, role_columns
+from skhousing.evaluation import backtest, compare_models, standard_models
+from skhousing.evaluation._backtest import summarize_predictions
+from skhousing.inspection import explain_prices
+from skhousing.metrics import ratio_study
+from skhousing.model_selection import SaleDateSplit
+from skhousing.plotting._style import BLUE, literal, money_axis, one_axes
+from skhousing.report._files import write_page
+from skhousing.report._html import amount, picture, render
+from skhousing.report._prepare import PreparedSales
+from skhousing.report._valuation import ranged_model, supported_level
+from skhousing.valuation import HousePriceRegressor
+
+_MAX_AREAS = 30
+_MAX_DRIVERS = 10
+
+
+@dataclass
+class Evaluation:
+    """What :func:`evaluate_sales` found.
+
+    Attributes
+    ----------
+    sales : PreparedSales
+        The sales.
+    comparison : DataFrame
+        From :func:`~skhousing.evaluation.compare_models`.
+    periods, predictions : DataFrame
+        From :func:`~skhousing.evaluation.backtest`.
+    confidence_level : float
+        The level of the ranges that were tested.
+    later : bool
+        Whether the tested sales were later ones, not random ones.
+    model : HousePriceRegressor
+        The model, fitted on all the sales.
+    """
+
+    sales: PreparedSales
+    comparison: pd.DataFrame
+    periods: pd.DataFrame
+    predictions: pd.DataFrame
+    confidence_level: float
+    later: bool
+    model: HousePriceRegressor
+
+    @property
+    def summary(self) -> dict[str, float]:
+        """The accuracy and coverage over all the tested sales."""
+        return summarize_predictions(self.predictions)
+
+    def write_html(self, path: str | PathLike[str], title: str = "Sales") -> None:
+        """Write the report as one self-contained page.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, which is written whole or not at all.
+        title : str, default="Sales"
+            Names the sales in the heading.
+        """
+        sales, found = self.sales, self.predictions
+        tested = sales.X.iloc[found["sale"]]
+        pair, bands = (found["price"], found["value"]), self._value_bands()
+        by_area = None
+        if sales.area_column:
+            by_area = ratio_study(*pair, tested[sales.area_column], n_resamples=2)[1:]
+        html = render(
+            "evaluation.html",
+            sales.currency,
+            title=title,
+            evaluation=self,
+            sales=sales,
+            summary=self.summary,
+            by_value=ratio_study(*pair, bands, n_resamples=2),
+            by_area=by_area,
+            max_areas=_MAX_AREAS,
+            coverage={
+                band: summarize_predictions(rows)
+                for band, rows in found.groupby(bands, observed=True)
+            },
+            change=self._index_change(),
+            pictures=self._pictures(tested),
+        )
+        write_page(html, path)
+
+    def _value_bands(self) -> pd.Categorical:
+        values, currency = self.predictions["value"], self.sales.currency
+        edges = (
+            values.quantile([0.2, 0.4, 0.6, 0.8])
+            .map(lambda edge: float(f"{edge:.3g}"))
+            .unique()
+        )
+        ends = [amount(edge, currency) for edge in edges]
+        between = [
+            f"{low} to {high}" for low, high in zip(ends[:-1], ends[1:], strict=True)
+        ]
+        labels = [f"Under {ends[0]}", *between, f"Over {ends[-1]}"]
+        return pd.Categorical.from_codes(np.searchsorted(edges, values), labels)
+
+    def _index_change(self) -> dict[str, Any] | None:
+        index = getattr(self.model.market_, "index_", [])
+        if len(index) < 2:
+            return None
+        first, last = index.iloc[0], index.iloc[-1]
+        return {
+            "start": first["date"],
+            "end": last["date"],
+            "share": last["index"] / first["index"] - 1,
+        }
+
+    def _pictures(self, tested: pd.DataFrame) -> dict[str, Any]:
+        sales, model, currency = self.sales, self.model, self.sales.currency
+        pair = self.predictions["price"], self.predictions["value"]
+        sample = sales.X.sample(min(len(sales.X), 300), random_state=0)
+        drivers = (
+            explain_prices(model, sample).drop(columns="typical_price").abs().mean()
+        )
+        drivers = drivers[drivers > 0].nlargest(_MAX_DRIVERS)
+        curved = [
+            name
+            for name in drivers.index
+            if name in model.gam_.terms_
+            and name not in role_columns(model.column_roles_)
+        ]
+        pictures: dict[str, Any] = {
+            "models": picture(plotting.ModelComparisonDisplay(self.comparison).plot),
+            "drivers": picture(lambda ax: _draw_drivers(ax, drivers, currency)),
+            "curves": {
+                name: picture(partial(_draw_curve, model, name), 2.6, 3.8)
+                for name in curved[:4]
+            },
+            "ratios": picture(
+                lambda ax: plotting.SalesRatioDisplay.from_predictions(
+                    *pair, ax=ax, currency=currency
+                )
+            ),
+        }
+        if self._index_change():
+            pictures["index"] = picture(
+                lambda ax: plotting.PriceIndexDisplay.from_estimator(model, ax=ax)
+            )
+        if not np.isnan(read_points(tested, model.column_roles_)).all():
+            place = {k: v for k, v in sales.roles.items() if k.startswith("coordinate")}
+            pictures["map"] = picture(
+                lambda ax: plotting.ErrorMapDisplay.from_predictions(
+                    *pair, tested, ax=ax, **place
+                ),
+                4.4,
+            )
+        return pictures
+
+
+def _draw_drivers(ax: Any, drivers: pd.Series, currency: str) -> None:
+    one_axes(ax).barh(range(len(drivers)), drivers, color=BLUE)
+    ax.set_yticks(range(len(drivers)), [literal(name, 22) for name in drivers.index])
+    ax.set(xlabel="Average effect on a home's value", ylim=(len(drivers) - 0.4, -0.6))
+    ax.locator_params(axis="x", nbins=4)
+    money_axis(ax.xaxis, currency)
+
+
+def _draw_curve(model: HousePriceRegressor, name: str, ax: Any) -> None:
+    curve = model.gam_.term_curve(name)
+    in_percent = 100 * np.expm1(curve.iloc[:, -3:])
+    curve = pd.concat([curve.iloc[:, :-3], in_percent], axis=1)
+    plotting.GAMCurvesDisplay({name: curve}).plot(ax, label="Effect on value, %")
+
+
+def evaluate_sales(
+    sales: PreparedSales,
+    *,
+    models: Mapping[str, BaseEstimator] | None = None,
+    confidence_level: float = 0.9,
+    verbose: bool = False,
+) -> Evaluation:
+    """Backtest the valuation model with its ranges, beside other models.
+
+    The test sales are the last two tenths or, without dates, two fifths chosen at
+    random. Each is valued by a model fitted without it.
+
+    Parameters
+    ----------
+    sales : PreparedSales
+        From :func:`prepare_sales`.
+    models : dict of {str: estimator}, default=None
+        The models to compare. None means
+        :func:`~skhousing.evaluation.standard_models`.
+    confidence_level : float, default=0.9
+        The level of the ranges. It is lowered if the sales are too few for it.
+    verbose : bool, default=False
+        Report each step on the ``skhousing`` logger, or else on standard error.
+
+    Returns
+    -------
+    evaluation : Evaluation
+        The tables, and ``write_html`` for the report.
+    """
+    X, y, date = sales.X, sales.y, sales.roles["date_column"]
+    later = count_dates(X, date) > 2
+    cv = SaleDateSplit(2, date_column=date, test_size=0.1) if later else 5
+    folds = list(split_rows(cv, X, y, 0))[:2]
+    if later and len(folds[0][0]) < len(y) / 4:
+        later, folds = False, list(split_rows(5, X, y, 0))[:2]
+    models = standard_models(**sales.roles) if models is None else models
+    comparison = compare_models(models, X, y, cv=folds, verbose=verbose)
+    comparison["split"] = "later sales, 2 periods" if later else "2 random fifths"
+
+    model = ranged_model(sales)
+    level = min(
+        supported_level(model, X.iloc[train], confidence_level) for train, _ in folds
+    )
+    periods, predictions = backtest(
+        model,
+        X,
+        y,
+        cv=folds,
+        confidence_level=level,
+        return_predictions=True,
+        verbose=verbose,
+    )
+    Progress(verbose)("Fitting all the sales")
+    fitted = HousePriceRegressor(**sales.roles).fit(X, y)
+    return Evaluation(sales, comparison, periods, predictions, level, later, fitted)

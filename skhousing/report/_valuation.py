@@ -1,0 +1,256 @@
+"""Each home's value, range, reasons and comparables, as a table and as a page."""
+
+from dataclasses import dataclass
+from math import floor
+from numbers import Integral
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_scalar
+
+from skhousing._utils.frames import TableLike, as_table
+from skhousing._utils.progress import Progress
+from skhousing._utils.validation import check_fraction
+from skhousing.inspection import explain_prices, find_comparables
+from skhousing.report._columns import match_column
+from skhousing.report._files import write_page, write_table
+from skhousing.report._html import amount, render
+from skhousing.report._prepare import PreparedSales
+from skhousing.valuation import HousePriceRegressor, PriceIntervalRegressor
+
+_N_REASONS = 3
+_MAX_PAGE_HOMES = 200
+
+
+def ranged_model(sales: PreparedSales) -> PriceIntervalRegressor:
+    """Return the unfitted model that the pages use."""
+    return PriceIntervalRegressor(HousePriceRegressor(**sales.roles))
+
+
+def supported_level(
+    model: PriceIntervalRegressor, X: pd.DataFrame, wanted: float
+) -> float:
+    """Return the wanted confidence level, or the highest that these sales support."""
+    check_fraction(wanted, "confidence_level")
+    n_errors = sum(len(test) for _, test in model._splits(X))
+    if (highest := floor(100 * (1 - 2 / (n_errors + 1))) / 100) <= 0:
+        raise ValueError(f"{len(X)} sales on these dates are too few to give ranges.")
+    return wanted if (n_errors + 1) * (1 - wanted) / 2 > 1 - 1e-9 else highest
+
+
+@dataclass
+class Valuation:
+    """What :func:`value_homes` found.
+
+    Attributes
+    ----------
+    sales : PreparedSales
+        The sales.
+    homes : DataFrame
+        The homes, with the columns of the sales.
+    values : DataFrame
+        From :meth:`~skhousing.PriceIntervalRegressor.value`.
+    reasons : DataFrame
+        From :func:`~skhousing.inspection.explain_prices`.
+    comparables : DataFrame
+        From :func:`~skhousing.inspection.find_comparables`, with each sale's
+        ``label``: its id, or its number among the sales.
+    confidence_level : float
+        The level of the ranges.
+    """
+
+    sales: PreparedSales
+    homes: pd.DataFrame
+    values: pd.DataFrame
+    reasons: pd.DataFrame
+    comparables: pd.DataFrame
+    confidence_level: float
+
+    def table(self, own_columns: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Return a row for each home.
+
+        Parameters
+        ----------
+        own_columns : DataFrame, default=None
+            The user's columns, to come first. One of ours that has the same name
+            gets the prefix ``skhousing_``.
+
+        Returns
+        -------
+        table : DataFrame
+            ``value``, ``low``, ``high``, ``caution``, any ``asking_price`` and
+            ``verdict``, ``reasons``, and ``comparable_1`` onwards.
+        """
+        currency, values = self.sales.currency, self.values.copy()
+        decimals = max(0, 4 - int(np.log10(values["value"].median())))
+        values[["value", "low", "high"]] = values[["value", "low", "high"]].round(
+            decimals
+        )
+        values["reasons"] = [
+            "; ".join(
+                f"{name} {amount(money, currency, '+')}" for name, money in row.items()
+            )
+            for row in (self._main_reasons(i, _N_REASONS) for i in range(len(values)))
+        ]
+        found = self.comparables
+        texts = pd.Series(
+            [_describe(row, currency) for row in found.itertuples()], dtype=object
+        )
+        for rank, rows in found.groupby(found.groupby("home").cumcount()):
+            values[f"comparable_{rank + 1}"] = texts[rows.index].set_axis(rows["home"])
+        if own_columns is None:
+            return values
+        own = as_table(own_columns)
+        taken = {name.casefold() for name in own}
+        while clashes := [name for name in values if name in taken]:
+            values = values.rename(
+                columns={name: f"skhousing_{name}" for name in clashes}
+            )
+        return pd.concat([own, values], axis=1)
+
+    def _main_reasons(self, home: int, count: int) -> pd.Series:
+        parts = self.reasons.iloc[home, 1:]
+        return parts[parts[parts != 0].abs().nlargest(count).index]
+
+    def write_table(
+        self, path: str | PathLike[str], own_columns: pd.DataFrame | None = None
+    ) -> None:
+        """Write :meth:`table` as CSV or xlsx. Text never becomes a formula.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, which is written whole or not at all.
+        own_columns : DataFrame, default=None
+            The user's columns, to come first.
+        """
+        write_table(self.table(own_columns), path)
+
+    def write_html(self, path: str | PathLike[str], title: str = "Homes") -> None:
+        """Write a self-contained page on the first 200 homes.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file, which is written whole or not at all.
+        title : str, default="Homes"
+            Names the homes in the heading.
+        """
+        shown = range(min(len(self.homes), _MAX_PAGE_HOMES))
+        html = render(
+            "valuation.html",
+            self.sales.currency,
+            title=title,
+            valuation=self,
+            sales=self.sales,
+            homes=[self._card(home) for home in shown],
+        )
+        write_page(html, path)
+
+    def _card(self, home: int) -> dict[str, Any]:
+        values, main = self.values.iloc[home], self._main_reasons(home, 6)
+        typical, features = (
+            self.reasons["typical_price"].iloc[home],
+            self.homes.iloc[home],
+        )
+        identifier = features.get(self.sales.roles["id_column"])
+        return values.to_dict() | {
+            "name": f"Home {home + 1}"
+            + ("" if pd.isna(identifier) else f": {identifier}"),
+            "typical": typical,
+            "reasons": [
+                (name, _show(features.get(name)), money) for name, money in main.items()
+            ],
+            "largest": main.abs().max(),
+            "rest": values["value"] - typical - main.sum(),
+            "comparables": self.comparables[self.comparables["home"] == home].to_dict(
+                "records"
+            ),
+        }
+
+
+def _show(value: Any) -> str:
+    if value is None:
+        return ""
+    return (
+        "missing"
+        if pd.isna(value)
+        else f"{value:.7g}"
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def _describe(sale: Any, currency: str) -> str:
+    facts = [sale.label, f"sold for {currency}{sale.price:,.10g}"]
+    if isinstance(sale.date, pd.Timestamp):
+        facts[-1] += f" on {sale.date:%Y-%m-%d}"
+    if not np.isnan(sale.distance):
+        facts.append(f"{sale.distance:,.0f} m away")
+    return ", ".join([*facts, f"adjusted {amount(sale.adjusted_price, currency)}"])
+
+
+def value_homes(
+    sales: PreparedSales,
+    homes: TableLike,
+    *,
+    asking_price: Any = None,
+    confidence_level: float = 0.9,
+    n_comparables: int = 5,
+    verbose: bool = False,
+) -> Valuation:
+    """Fit the valuation model, and give each home a range, reasons and comparables.
+
+    Parameters
+    ----------
+    sales : PreparedSales
+        From :func:`prepare_sales`.
+    homes : DataFrame
+        With the sales' features, in any order or case. The date and id may be absent.
+    asking_price : str or array-like of shape (n_homes,), default=None
+        Prices to judge, or their column.
+    confidence_level : float, default=0.9
+        The level of the ranges. It is lowered if the sales are too few for it.
+    n_comparables : int, default=5
+        Number of comparables for each home.
+    verbose : bool, default=False
+        Report each step on the ``skhousing`` logger, or else on standard error.
+
+    Returns
+    -------
+    valuation : Valuation
+        The tables, with ``write_table`` and ``write_html``.
+    """
+    check_scalar(n_comparables, "n_comparables", Integral, min_val=1)
+    table, progress = as_table(homes), Progress(verbose)
+    aligned, X, y = sales.align(table), sales.X, sales.y
+    if isinstance(asking_price, str):
+        asking_price = table[match_column(asking_price, table, "asking_price")]
+    model = ranged_model(sales)
+    level = supported_level(model, X, confidence_level)
+    progress(f"Fitting {len(y):,} sales, and measuring the errors")
+    model.fit(X, y)
+    progress(f"Valuing {len(aligned):,} homes")
+    values = model.value(aligned, asking_price, level)
+    progress("Finding reasons and comparables")
+    reasons = explain_prices(model, aligned)
+    comparables = find_comparables(model, aligned, X, y, n_comparables)
+
+    sold, roles = X.iloc[comparables["sale"]], sales.roles
+    labels = pd.Series(
+        [f"sale {position + 1}" for position in sold.index], dtype=object
+    )
+    if roles["id_column"]:
+        ids = sold[roles["id_column"]].reset_index(drop=True)
+        labels = ("id " + ids.astype(str)).where(ids.notna(), labels)
+    dates = sold[roles["date_column"]].to_numpy() if roles["date_column"] else None
+    return Valuation(
+        sales,
+        aligned,
+        values,
+        reasons,
+        comparables.assign(label=labels, date=dates),
+        level,
+    )
