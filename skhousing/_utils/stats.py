@@ -45,13 +45,6 @@ def robust_scale(residuals: np.ndarray, weights: np.ndarray) -> float:
     return 1.4826 * float(weighted_quantile(np.abs(residuals), weights, 0.5))
 
 
-def huber_weights(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Lower the weights of rows beyond 2.5 deviations, keeping their total."""
-    limit = 2.5 * robust_scale(residuals, weights) + 1e-6
-    lowered = weights * limit / np.maximum(np.abs(residuals), limit)
-    return lowered * (weights.sum() / lowered.sum())
-
-
 def pull_in(values: np.ndarray, weights: np.ndarray, deviations: float) -> np.ndarray:
     """Clip values to some robust deviations from their median."""
     median = weighted_quantile(values, weights, 0.5)

@@ -115,11 +115,14 @@ class Design:
             yield term, slice(start, start + term.n_coefs)
 
     def encode(self, table: pd.DataFrame) -> list[np.ndarray]:
-        """Return the encoded columns. Complete float columns are not copied."""
+        """Return the encoded columns, or zeros for those that the table leaves out."""
         unused = np.broadcast_to(0.0, len(table))
         columns, indicators = [], []
         for name in self.names:
-            if name in self.levels:
+            if name not in table:
+                columns.append(unused)
+                indicators += [unused] * (name in self.gappy)
+            elif name in self.levels:
                 columns.append(encode_levels(table[name], self.levels[name]))
             elif name in self.fills or name in self.gappy:
                 values = to_floats(table[name], self.kinds[name])
@@ -132,6 +135,18 @@ class Design:
             else:
                 columns.append(unused)
         return columns + indicators
+
+    def predict_terms(
+        self, table: pd.DataFrame, coef: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """Return the term of each of the table's columns, and their interactions."""
+        columns = self.encode(table)
+        parts = dict.fromkeys(table, np.zeros(len(table)))
+        for term, place in self:
+            if term.name in table or len(term.margins) > 1:
+                part = term.predict(columns, slice(None), coef[place])
+                parts[term.name] = parts.get(term.name, 0) + part
+        return parts
 
     def predict(self, columns: Sequence[np.ndarray], coef: np.ndarray) -> np.ndarray:
         """Return the sum of the terms and the intercept."""

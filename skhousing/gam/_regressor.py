@@ -251,12 +251,12 @@ default="auto"
             A column for each input column and each interaction. A row's sum plus
             ``intercept_`` is the link of its prediction.
         """
-        columns = self._columns(X)
-        parts = dict.fromkeys(input_names(self), np.zeros(len(columns[0])))
-        for term, place in self._design:
-            part = term.predict(columns, slice(None), self._fit.coef[place])
-            parts[term.name] = parts.get(term.name, 0) + part
+        parts = self._terms_of(check_table(self, X, reset=False))
         return pd.DataFrame(parts, index=index_of(X))
+
+    def _terms_of(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Return the terms of a table with any of the input columns."""
+        return self._design.predict_terms(table, self._fit.coef)
 
     def confidence_interval(
         self, X: TableLike, confidence_level: float = 0.95

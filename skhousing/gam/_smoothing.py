@@ -17,6 +17,7 @@ _PRIOR_SD = 3.0
 _MAX_DEVIATION = 18.0
 _MAX_STEP = 4.0
 _MAX_ITER = 100
+_NEGLIGIBLE_GAIN = 0.1  # in twice the log likelihood, where 4 is significant
 
 
 class Smoothing:
@@ -76,7 +77,7 @@ class Smoothing:
         self.converged = True
         for _ in range(_MAX_ITER * self.is_free):
             step, gain = self._newton_step(best)
-            if gain < 1e-3:
+            if gain < _NEGLIGIBLE_GAIN:
                 break
             for fraction in 0.5 ** np.arange(8):
                 trial = self._deviation + fraction * step

@@ -139,10 +139,13 @@ def _learn_traits(
     spreads = (
         terms(sample).drop(columns=role_columns(roles), errors="ignore").std(ddof=0)
     )
-    main = list(spreads.nlargest(_MAX_TRAITS).index)
-    return lambda table: (
-        terms(table).reindex(columns=main or [""], fill_value=0).to_numpy()
-    )
+    ranked = list(spreads.sort_values(ascending=False).index)
+
+    def traits(table: pd.DataFrame) -> np.ndarray:
+        main, minor = np.hsplit(terms(table)[ranked].to_numpy(float), [_MAX_TRAITS])
+        return np.column_stack([main, minor.sum(axis=1)])
+
+    return traits
 
 
 def _log_changes(

@@ -9,8 +9,9 @@ from skhousing._utils.columns import column_kinds
 from skhousing._utils.levels import factorize
 from skhousing._utils.places import read_coordinates
 from skhousing._utils.roles import Roles, role_columns
-from skhousing._utils.stats import huber_weights, pull_in, weighted_quantile
+from skhousing._utils.stats import pull_in, weighted_quantile
 from skhousing.gam import GAMRegressor
+from skhousing.gam._robust import starting_weights
 from skhousing.market._forecast import smooth_levels
 
 _MAX_PERIODS = 240
@@ -97,9 +98,8 @@ def adjust_for_quality(
     X = pd.DataFrame(dict(enumerate(columns)), copy=False)
 
     gam = GAMRegressor(categorical_features=factors, n_splines=10)
-    residuals = log_prices - gam.fit(X, log_prices, weights).predict(X)
-    gam.fit(X, log_prices, huber_weights(residuals, weights))
-    trend = gam.predict_terms(X).iloc[:, 0].to_numpy()
+    gam.fit(X, log_prices, starting_weights(gam, X, log_prices, weights))
+    trend = gam._terms_of(pd.DataFrame({"x0": years}))["x0"]
     return trend + pull_in(log_prices - gam.predict(X), weights, 2.0)
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skhousing import plotting
+from skhousing._utils.columns import column_kind, to_numbers
 from skhousing._utils.meta import split_rows
 from skhousing._utils.places import read_points
 from skhousing._utils.progress import Progress
@@ -27,7 +28,7 @@ from skhousing.report._prepare import PreparedSales
 from skhousing.report._valuation import ranged_model, supported_level
 from skhousing.valuation import HousePriceRegressor
 
-_MAX_AREAS = 30
+_MAX_AREAS = 20
 _MAX_DRIVERS = 10
 
 
@@ -142,7 +143,7 @@ class Evaluation:
             "models": picture(plotting.ModelComparisonDisplay(self.comparison).plot),
             "drivers": picture(lambda ax: _draw_drivers(ax, drivers, currency)),
             "curves": {
-                name: picture(partial(_draw_curve, model, name), 2.6, 3.8)
+                name: picture(partial(_draw_curve, model, sales.X[name]), 2.6, 3.8)
                 for name in curved[:4]
             },
             "ratios": picture(
@@ -174,8 +175,17 @@ def _draw_drivers(ax: Any, drivers: pd.Series, currency: str) -> None:
     money_axis(ax.xaxis, currency)
 
 
-def _draw_curve(model: HousePriceRegressor, name: str, ax: Any) -> None:
-    curve = model.gam_.term_curve(name)
+def _draw_curve(model: HousePriceRegressor, column: pd.Series, ax: Any) -> None:
+    name = str(column.name)
+    curve = model.gam_.term_curve(name, n_points=300)
+    if column_kind(column) == "number":
+        # The far ends rest on a few sales, and would squash the rest.
+        low, high = np.nanquantile(to_numbers(column), [0.005, 0.995])
+        curve = (
+            curve[curve[name].between(low, high)]
+            if low < high and curve[name].dtype.kind == "f"
+            else curve
+        )
     in_percent = 100 * np.expm1(curve.iloc[:, -3:])
     curve = pd.concat([curve.iloc[:, :-3], in_percent], axis=1)
     plotting.GAMCurvesDisplay({name: curve}).plot(ax, label="Effect on value, %")

@@ -8,12 +8,12 @@ import pandas as pd
 
 from skhousing._utils.places import read_coordinates
 from skhousing._utils.roles import Roles, role_columns
-from skhousing._utils.stats import huber_weights, pull_in
+from skhousing._utils.stats import pull_in
 from skhousing.gam import GAMRegressor
+from skhousing.gam._robust import robust_weights, starting_weights
 from skhousing.spatial import NearbySalesEncoder
 from skhousing.spatial._neighbours import Neighbours
 
-_ROUNDS = 2
 _MAX_LIKENESS_COLUMNS = 12
 
 
@@ -41,24 +41,22 @@ class AdditiveModel:
         self.gam = GAMRegressor(
             categorical_features=self.factors, monotonic_cst=self.directions
         )
-        residuals = y - self.gam.fit(X, y, weights).predict(X)
+        self.gam.fit(X, y, starting_weights(self.gam, X, y, weights))
+        residuals = y - self.gam.predict(X)
         near, location = None, np.zeros(len(y))
-        for turn in range(_ROUNDS):
-            robust = huber_weights(residuals - location, weights)
-            residuals = y - self.gam.fit(X, y - location, robust).predict(X)
-            self.residuals = pull_in(residuals, weights, 3.0)
-            if not (self.roles["coordinate_columns"] and n_neighbors):
-                break
-            if turn == 0:
-                sites = self._learn_likeness(table, X)
-                self.nearby = NearbySalesEncoder(
-                    n_neighbors,
-                    likeness_columns=self._likeness,
-                    n_jobs=n_jobs,
-                    **self.roles,
-                )
-                near = self.nearby.fit(sites, self.residuals, weights).neighbors(sites)
-            location = near.krige(self.residuals)
+        if self.roles["coordinate_columns"] and n_neighbors:
+            self._learn_likeness(X)
+            self.nearby = NearbySalesEncoder(
+                n_neighbors,
+                likeness_columns=self._likeness,
+                n_jobs=n_jobs,
+                **self.roles,
+            )
+            sites, calm = self._sites(table), pull_in(residuals, weights, 3.0)
+            near = self.nearby.fit(sites, calm, weights).neighbors(sites)
+            location = near.krige(calm)
+        self.gam.fit(X, y - location, robust_weights(residuals - location, weights))
+        self.residuals = pull_in(y - self.gam.predict(X), weights, 3.0)
         return near
 
     def _gam_input(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -68,28 +66,28 @@ class AdditiveModel:
             return X.assign(**dict(zip(columns, places.T, strict=True)))
         return X if self.features else X.assign(constant=0.0)
 
-    def _learn_likeness(self, table: pd.DataFrame, X: pd.DataFrame) -> pd.DataFrame:
+    def _learn_likeness(self, X: pd.DataFrame) -> None:
         """Homes are alike where the columns that matter most are valued alike."""
         self._likeness_gam = copy(self.gam)
         # Neighbours that changed with a constrained column could undo its direction.
         free = [name for name in self.features if name not in self.directions]
-        terms = self.gam.predict_terms(X)
-        importance = terms[free].std(ddof=0).nlargest(_MAX_LIKENESS_COLUMNS)
+        spreads = {
+            name: term.std() for name, term in self.gam._terms_of(X[free]).items()
+        }
+        importance = pd.Series(spreads, dtype=float).nlargest(_MAX_LIKENESS_COLUMNS)
         self._likeness = importance.to_dict()
-        return self._sites(table, terms)
 
-    def _sites(self, table: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
+    def _sites(self, table: pd.DataFrame) -> pd.DataFrame:
+        terms = self._likeness_gam._terms_of(table[list(self._likeness)])
         # Rounded, a sale's terms are the same in any batch, so it is recognised.
-        alike = {name: terms[name].round(5) for name in self._likeness}
-        return table[role_columns(self.roles)].assign(**alike)
+        alike = {name: term.round(5) for name, term in terms.items()}
+        own = {name: table[name].array for name in role_columns(self.roles)}
+        return pd.DataFrame(own | alike, copy=False)
 
     def terms(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the GAM's term for each feature and coordinate."""
-        return self.gam.predict_terms(self._gam_input(table))
+        return pd.DataFrame(self.gam._terms_of(self._gam_input(table)))
 
     def neighbours(self, table: pd.DataFrame) -> Neighbours | None:
         """Return the sales near each home, if there are places."""
-        if self.nearby is None:
-            return None
-        terms = self._likeness_gam.predict_terms(self._gam_input(table))
-        return self.nearby.neighbors(self._sites(table, terms))
+        return self.nearby and self.nearby.neighbors(self._sites(table))

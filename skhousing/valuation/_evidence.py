@@ -31,11 +31,12 @@ class Evidence:
             elif kind == "category" and table[name].nunique() < len(table) / 3:
                 self.levels[name] = learn_levels(table[name])
 
-        self.clock = None
+        self.clock, self.spans_time = None, False
         if (date := roles["date_column"]) and table[date].notna().any():
             self.clock = Clock.of(table[date])
             years = self.clock.read(table[date])
             self.first, self.last = float(np.nanmin(years)), float(np.nanmax(years))
+            self.spans_time = self.last > self.first
 
         self.search = None
         points = read_points(table, roles)
