@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import config_context, get_config
+from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.model_selection import KFold, check_cv
 from sklearn.pipeline import Pipeline
@@ -40,8 +40,9 @@ def _takes_weights(step: BaseEstimator) -> bool:
 
 def accept_weights(estimator: BaseEstimator) -> BaseEstimator:
     """Have a default step ask for weights, which users cannot do on its behalf."""
-    with config_context(enable_metadata_routing=True):
-        return estimator.set_fit_request(sample_weight=True)
+    if get_config()["enable_metadata_routing"]:
+        estimator.set_fit_request(sample_weight=True)
+    return estimator
 
 
 def split_rows(

@@ -34,7 +34,7 @@ def supported_level(
 ) -> float:
     """Return the wanted confidence level, or the highest that these sales support."""
     check_fraction(wanted, "confidence_level")
-    n_errors = sum(len(test) for _, test in model._splits(X))
+    n_errors = sum(len(test) for _, test in model._own_splits(X))
     if (highest := floor(100 * (1 - 2 / (n_errors + 1))) / 100) <= 0:
         raise ValueError(f"{len(X)} sales on these dates are too few to give ranges.")
     return wanted if (n_errors + 1) * (1 - wanted) / 2 > 1 - 1e-9 else highest

@@ -143,13 +143,14 @@ class PriceIntervalRegressor(PriceMetaRegressor):
         weights = check_weights(sample_weight, len(table))
         self.column_roles_ = roles = find_roles(table, **model_roles(self))
         params = self._route(None if sample_weight is None else weights, fit_params)
+        self.regressor_ = clone(self._get_regressor()).fit(X, prices, **params)
         used, logs = np.flatnonzero(weights), np.log(prices)
         # A regressor in currency may go below zero, where there is no log.
         self._floor = float(prices[used].min() / 2)
 
         signs, tested = [], []
-        for train, test in self._splits(table.iloc[used], prices[used]):
-            train, test = used[train], used[test][:: 1 + len(test) // _MAX_ERRORS]
+        for train, test in self._splits(table, used, prices):
+            test = test[:: 1 + len(test) // _MAX_ERRORS]
             model = self._fit_rows(X, prices, train, params)
             evidence = Evidence(table.iloc[train], roles, logs[train])
             signs.append(self._assess(model, evidence, take_rows(X, test))[1])
@@ -164,14 +165,22 @@ class PriceIntervalRegressor(PriceMetaRegressor):
         self.scores_, self._score_weights = scores[order], weights[rows][order]
 
         self._evidence = Evidence(table.iloc[used], roles, logs[used])
-        self.regressor_ = clone(self._get_regressor()).fit(X, prices, **params)
         return self
 
     def _splits(
-        self, table: pd.DataFrame, prices: np.ndarray | None = None
+        self, table: pd.DataFrame, used: np.ndarray, prices: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Split the rows that have any weight."""
+        if isinstance(self.cv, int | np.integer | None):
+            own = self._own_splits(table.iloc[used])
+            return [(used[train], used[test]) for train, test in own]
+        given = check_cv(self.cv).split(table, prices)
+        splits = [(np.intersect1d(a, used), np.intersect1d(b, used)) for a, b in given]
+        return [(train, test) for train, test in splits if len(train) and len(test)]
+
+    def _own_splits(
+        self, table: pd.DataFrame
     ) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-        if not isinstance(self.cv, int | np.integer | None):
-            return check_cv(self.cv).split(table, prices)
         date = find_date(table, model_roles(self)["date_column"])
         if (n_dates := count_dates(table, date)) > 1:
             wanted = self.cv or min(3, ceil(_ENOUGH_ERRORS / _PERIOD / len(table)))

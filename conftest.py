@@ -1,0 +1,50 @@
+"""Settings and fixtures for the tests, and for the examples in docstrings."""
+
+import os
+from pathlib import Path
+
+import matplotlib
+import pytest
+from threadpoolctl import threadpool_limits
+
+from skhousing import HousePriceRegressor
+from skhousing.datasets import make_house_sales
+
+matplotlib.use("agg")
+
+
+def pytest_configure():
+    """Give each parallel test process one thread, or they crowd each other out."""
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        threadpool_limits(1)
+        os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    from matplotlib import pyplot
+
+    pyplot.close("all")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Give the folder of third-party data, which is not part of the repository."""
+    folder = Path(__file__).parent.parent / "shared"
+    if not (folder / "studies").is_dir():
+        pytest.skip("the folder of third-party data, ../shared, is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def town():
+    """Give 3,000 made-up sales in order of date: X, y and the true effects."""
+    return make_house_sales(3000, random_state=0, return_effects=True)
+
+
+@pytest.fixture(scope="session")
+def valuer(town):
+    """Give the default model, fitted on the town's first 2,400 sales."""
+    X, y, _ = town
+    return HousePriceRegressor().fit(X[:2400], y[:2400])

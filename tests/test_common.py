@@ -1,0 +1,190 @@
+"""Checks that every estimator in the package must pass."""
+
+import inspect
+import pickle
+import pkgutil
+from importlib import import_module
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import skops.io
+from numpy.testing import assert_allclose
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.utils import estimator_checks as checks
+
+import skhousing
+from skhousing import (
+    CategoricalDropper,
+    CorrelatedFeatureMerger,
+    GAMRegressor,
+    HousePriceRegressor,
+    LogTargetRegressor,
+    LogTargetTransformer,
+    MarketIndexRegressor,
+    NearbySalesEncoder,
+    NormalEquationRegressor,
+    PriceIntervalRegressor,
+    PriceRangeEncoder,
+)
+from skhousing.datasets import make_house_sales
+
+pytestmark = pytest.mark.filterwarnings("ignore:NearbySalesEncoder found no coord")
+
+
+def find_estimators():
+    found = set()
+    for module in pkgutil.iter_modules(skhousing.__path__):
+        if not module.name.startswith("_"):
+            public = import_module(f"skhousing.{module.name}")
+            found |= {getattr(public, name) for name in public.__all__}
+    classes = filter(inspect.isclass, found)
+    return sorted((c for c in classes if issubclass(c, BaseEstimator)), key=repr)
+
+
+def quick_valuer(**params):
+    # The checks fit hundreds of times, so the forests are small.
+    return HousePriceRegressor(n_estimators=15, learning_rate=0.3, **params)
+
+
+QUICK = {
+    HousePriceRegressor: quick_valuer(),
+    PriceIntervalRegressor: PriceIntervalRegressor(LogTargetRegressor(GAMRegressor())),
+}
+ESTIMATORS = [QUICK[kind] if kind in QUICK else kind() for kind in find_estimators()]
+BY_POSITION = [
+    CategoricalDropper(categorical_features=[0]),
+    CorrelatedFeatureMerger(groups={"sum": [0, 1]}),
+    GAMRegressor(monotonic_cst={0: 1}),
+    PriceRangeEncoder(columns=[0]),
+    MarketIndexRegressor(date_column=0),
+    NearbySalesEncoder(coordinate_columns=[0, 1]),
+    quick_valuer(coordinate_columns=[0, 1]),
+    quick_valuer(date_column=0),
+    PriceIntervalRegressor(LogTargetRegressor(), date_column=0),
+]
+
+
+def waivers(estimator):
+    if isinstance(estimator, HousePriceRegressor):
+        reason = "the boosters sample rows, as scikit-learn's forests do"
+        return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return {}
+
+
+@checks.parametrize_with_checks(
+    ESTIMATORS + BY_POSITION, expected_failed_checks=waivers
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_column_names(estimator):
+    checks.check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+
+
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
+@pytest.mark.parametrize(
+    "check",
+    [
+        checks.check_get_feature_names_out_error,
+        checks.check_transformer_get_feature_names_out,
+        checks.check_transformer_get_feature_names_out_pandas,
+        checks.check_set_output_transform,
+        checks.check_set_output_transform_pandas,
+        checks.check_global_output_transform_pandas,
+        checks.check_set_output_transform_polars,
+        checks.check_global_set_output_transform_polars,
+    ],
+)
+@pytest.mark.parametrize(
+    "transformer", [e for e in ESTIMATORS if hasattr(e, "transform")], ids=repr
+)
+def test_feature_names_and_set_output(transformer, check):
+    check(type(transformer).__name__, transformer)
+
+
+def sales_for(estimator):
+    X, y = make_house_sales(200, random_state=0)
+    numeric = LogTargetRegressor | LogTargetTransformer | NormalEquationRegressor
+    return (X[["area", "bedrooms"]] if isinstance(estimator, numeric) else X), y
+
+
+def output(estimator, X):
+    if is_regressor(estimator):
+        return estimator.predict(X)
+    result = estimator.transform(X)
+    result = result.to_pandas() if isinstance(result, pl.DataFrame) else result
+    return result.select_dtypes("number").to_numpy(float)
+
+
+def through_skops(estimator):
+    saved = skops.io.dumps(estimator)
+    return skops.io.loads(saved, trusted=skops.io.get_untrusted_types(data=saved))
+
+
+@pytest.mark.parametrize(
+    "restore", [lambda e: pickle.loads(pickle.dumps(e)), through_skops]
+)
+@pytest.mark.parametrize(
+    "estimator", [*ESTIMATORS, PriceIntervalRegressor(quick_valuer())], ids=repr
+)
+def test_round_trip(estimator, restore):
+    X, y = sales_for(estimator)
+    fitted = clone(estimator).fit(X, y)
+    restored = restore(fitted)
+    assert_allclose(output(restored, X), output(fitted, X), rtol=1e-12)
+    if hasattr(fitted, "value"):
+        pd.testing.assert_frame_equal(restored.value(X), fitted.value(X))
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_every_kind_of_frame_gives_the_same(estimator):
+    X, y = sales_for(estimator)
+    before = X.copy()
+    expected = output(clone(estimator).fit(X, y), X)
+    pd.testing.assert_frame_equal(X, before)
+    text = X.select_dtypes(exclude=["number", "datetime"]).columns
+    for frame in [
+        pl.from_pandas(X),
+        X.convert_dtypes(),
+        X.convert_dtypes(dtype_backend="pyarrow"),
+        X.astype(dict.fromkeys(text, "category")),
+        X.set_axis([7] * len(X)),
+    ]:
+        fitted = clone(estimator).fit(frame, y.set_axis(y.index[::-1]))
+        assert_allclose(output(fitted, frame), expected, rtol=1e-6)
+        assert_allclose(output(fitted, frame[5:6]), expected[5:6], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "kind", [LogTargetRegressor, MarketIndexRegressor, PriceIntervalRegressor]
+)
+def test_meta_estimators_pass_weights_on(kind):
+    X, y = sales_for(LogTargetRegressor())
+    weights = np.where(X["area"] > 120, 9.0, 1.0)
+    plain = kind(NormalEquationRegressor()).fit(X, y, sample_weight=weights).predict(X)
+    with config_context(enable_metadata_routing=True):
+        inner = NormalEquationRegressor().set_fit_request(sample_weight=True)
+        routed = kind(inner).fit(X, y, sample_weight=weights).predict(X)
+    assert_allclose(routed, plain)
+    assert not np.allclose(kind(NormalEquationRegressor()).fit(X, y).predict(X), plain)
+
+
+@pytest.mark.parametrize(
+    "kind", [LogTargetRegressor, MarketIndexRegressor, PriceIntervalRegressor]
+)
+def test_default_regressors_take_routed_weights(kind):
+    X, y = sales_for(LogTargetRegressor())
+    X, y, weights = X[:30], y[:30], np.arange(30) % 3 + 1.0
+    with config_context(enable_metadata_routing=True):
+        routed = kind().fit(X, y, sample_weight=weights).predict(X)
+    assert_allclose(routed, kind().fit(X, y, sample_weight=weights).predict(X))
+
+
+def test_every_estimator_is_importable_from_the_top():
+    assert len(find_estimators()) > 10
+    assert {kind.__name__ for kind in find_estimators()} <= set(skhousing.__all__)
