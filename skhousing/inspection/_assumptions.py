@@ -39,7 +39,7 @@ def check_assumptions(
     y : array-like of shape (n_samples,)
         Their prices.
     alpha : float, default=0.01
-        The p-value below which an assumption counts as violated.
+        The chance of any false alarm. Each of the three tests gets a third of it.
 
     Returns
     -------
@@ -87,7 +87,7 @@ def check_assumptions(
             "Shapiro-Wilk" if test is stats.shapiro else "D'Agostino-Pearson",
             normal.statistic,
             normal.pvalue,
-            normal.pvalue < alpha,
+            normal.pvalue < alpha / 3,
             "The residuals look normal.",
             f"The residuals are not normal (skew {stats.skew(residuals):.1f}, excess "
             f"kurtosis {stats.kurtosis(residuals):.1f}), so textbook intervals will "
@@ -97,7 +97,7 @@ def check_assumptions(
             "Ramsey RESET",
             bend[0],
             bend[1],
-            bend[1] < alpha,
+            bend[1] < alpha / 3,
             "No curve is left in the residuals.",
             "The residuals bend with the prediction or with a column. Take logs, or "
             "use GAMRegressor.",
@@ -115,7 +115,7 @@ def check_assumptions(
             "Breusch-Pagan",
             spread[0],
             spread[1],
-            spread[1] < alpha,
+            spread[1] < alpha / 3,
             "The residuals are about equally spread.",
             "Some homes have larger errors than others. Fit log price, or use "
             "PriceIntervalRegressor for ranges that follow them.",

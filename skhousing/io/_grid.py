@@ -46,9 +46,11 @@ def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
     normalizer = import_extra("charset_normalizer", "cli")
     # Left free, it takes Western European registers for rarer code pages.
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = normalizer.from_bytes(
-        path.read_bytes(), threshold=1.0, cp_isolation=encodings
-    ).best()
+    valid = normalizer.from_bytes(
+        path.read_bytes(), threshold=99, cp_isolation=encodings
+    )
+    # Its own ranking finds a table full of € signs likelier to be mojibake.
+    match = min(valid, key=lambda one: one.encoding == "cp1252", default=None)
     if match is None or "\0" in (text := str(match))[:100_000]:
         raise ValueError(
             "It is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
@@ -73,7 +75,10 @@ def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
     if len(sep) != 1:
         raise ValueError(f"sep must be one character, got {sep!r}.")
     widths = [len(row) for row in csv.reader(sample, delimiter=sep)]
-    width = max(mode(widths), *widths[:10])
+    # A header may be longer than the usual row, but no later row may.
+    width = max(
+        widths[: widths.index(mode(w for w in widths if w > 1 or max(widths) == 1)) + 1]
+    )
     check_size(n_columns=width)
     return Grid(_split_rows(text, sep, width), sep)
 
@@ -110,14 +115,18 @@ def _split_rows(text: str, sep: str, width: int) -> pd.DataFrame:
         rows = [_fit_row(number, row, sep, width) for number, row in ragged.items()]
         padded = pd.DataFrame(rows, index=list(ragged), columns=names, dtype=_TEXT)
         cells = pd.concat([cells, padded]).sort_index()
+    # An open quotation mark swallows the rest of the file into one cell.
+    if any("\n" in cell.strip() for cell in cells.iloc[-1]) and text.count('"') % 2:
+        raise ValueError(
+            f"Row {cells.index[-1]} opens a quotation mark that is never closed."
+        )
     return cells.apply(lambda column: column.str.strip())
 
 
 def _fit_row(number: int, text: str, sep: str, width: int) -> list[str]:
     """Pad a short row. A long one has lost its columns' order, so it is refused."""
-    if text.count('"') % 2 and len(text.splitlines()) > 1:
-        raise ValueError(f"Row {number} opens a quotation mark that is never closed.")
-    cells = next(csv.reader([text], delimiter=sep), [])
+    # Past this length, which no cell has, the csv module would raise.
+    cells = next(csv.reader([text[: csv.field_size_limit()]], delimiter=sep), [])
     if any(cell.strip() for cell in cells[width:]):
         raise ValueError(
             f"Row {number} has {len(cells)} cells for {width} columns. Put quotation "

@@ -25,7 +25,9 @@ def find_sales(
         raise ValueError("It is empty.")
     top = grid.iloc[np.flatnonzero(counts)[:_TOP_ROWS]]
     values, words = _classify(top)
-    typed = values.sum(axis=0) >= np.maximum(words.sum(axis=0) - 3, 1)
+    # Rows without any number or date are titles and notes, and do not vote.
+    voters = values.any(axis=1)
+    typed = values[voters].sum(axis=0) > words[voters].sum(axis=0) / 2
     header = _find_header(values[:, typed], words[:, typed], (top != "").sum(axis=1))
     if header is None and names is None:
         raise ValueError(
@@ -71,16 +73,19 @@ def _find_header(
     values: np.ndarray, words: np.ndarray, filled: pd.Series
 ) -> int | None:
     """Choose the fullest row above the sales that has words where they have values."""
-    if not values.size:
-        return int(filled.idxmax())
     sales = (values.sum(axis=1) > words.sum(axis=1)) & (filled >= filled.median() / 2)
+    if not sales.any():
+        return int(filled.idxmax())
     # One such row alone may be a line like "Printed, 2024-09-01" above the header.
     runs = sales & np.append(sales[1:], True)
-    above = np.arange(len(filled)) < (np.argmax(runs) if runs.any() else len(filled))
-    candidates = filled[above & ~sales & (filled > filled[sales].median() * 0.6)]
-    if not sales.any():
-        candidates = filled
-    return int(candidates[::-1].idxmax()) if len(candidates) else None
+    above = np.arange(len(filled)) < np.argmax(runs if runs.any() else sales)
+    worded = words.sum(axis=1) > values.sum(axis=1) * 2
+    candidates = filled[above & worded & (filled > 0.6 * filled[sales].median())]
+    if candidates.empty:
+        return None
+    # Of equally full rows, a title is set apart from the header, and units follow it.
+    fullest = candidates.index[candidates == candidates.max()].to_numpy()
+    return int(fullest[np.diff(fullest, prepend=-1) > 1][-1])
 
 
 def _not_sales(
@@ -101,19 +106,15 @@ def _not_sales(
     doubtful = np.union1d(ends, sparse)
     cells = grid.iloc[doubtful]
     values, words = _classify(cells)
-    alone = counts[doubtful] == 1
-    wordy = ~values[:, typed].any(axis=1) & (
-        words[:, typed].sum(axis=1) > (typed.sum() == 1)
+    filled = counts[doubtful]
+    wordy = ~values.any(axis=1) & (
+        (filled <= width / 2) | (words[:, typed].sum(axis=1) > 1)
     )
-    first = pd.Series(
-        cells.to_numpy()[
-            np.arange(len(cells)), (cells != "").to_numpy(bool).argmax(axis=1)
-        ]
-    )
-    total = first.str.fullmatch(_TOTALS).to_numpy(bool) & (counts[doubtful] < width)
-    marked[doubtful] |= (
-        wordy | total | (alone & (width > 1) & (words.any(axis=1) | (width > 3)))
-    )
+    first = pd.Series([next(filter(None, row)) for row in cells.to_numpy()])
+    total = first.str.fullmatch(_TOTALS).to_numpy(bool) & (filled < width)
+    # A lone sum or date under a wide table is no sale either.
+    lone = (filled == 1) & (width > 3) & np.isin(doubtful, rows[-2:])
+    marked[doubtful] |= (wordy & typed.any()) | total | lone
     return marked
 
 

@@ -58,7 +58,9 @@ def test_matches_pygam_as_its_own_users_write_it():
     assert_allclose(ours.predict(X), peer.predict(X), atol=1e-6)
     assert_allclose(sum(ours.edf_.values()) + 1, peer.statistics_["edof"], rtol=1e-4)
     # pyGAM's own bands leave out the bias of smoothing, so they are a little narrower.
-    ratios = np.diff(ours.confidence_interval(X)) / np.diff(peer.confidence_intervals(X))
+    ratios = np.diff(ours.confidence_interval(X)) / np.diff(
+        peer.confidence_intervals(X)
+    )
     assert 1 < ratios.min() < ratios.max() < 1.2
 
 

@@ -1,0 +1,152 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import skhousing
+from skhousing._cli import main
+from skhousing.datasets import make_house_sales
+
+SCRIPT = "<script>alert(1)</script>"
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    """Write sales.csv and homes.csv in the working folder, and return their tables."""
+    monkeypatch.chdir(tmp_path)
+    X, y = make_house_sales(160, 0)
+    X = X.round({"latitude": 5, "longitude": 5}).rename(columns={"bedrooms": SCRIPT})
+    X["district"] = X["district"].replace("D13", SCRIPT)
+    sales, homes = X[:150].assign(price=y.round(-2)), X[150:]
+    sales.loc[3, "price"] = 1
+    homes = homes.assign(note="=1+1", value="mine", asking=[1e4, "POA", *[9e6] * 8])
+    sales.to_csv("sales.csv", index=False)
+    homes.to_csv("homes.csv", index=False)
+    return sales, homes
+
+
+def page(name):
+    html = Path(name).read_text(encoding="utf-8")
+    assert "<script" not in html
+    assert not re.search(r"""(src|href)=(?!"data:)|url\(|@import""", html)
+    return html
+
+
+def test_evaluate(files, capsys):
+    assert main(["evaluate", "sales.csv"]) == 0
+    out, err = capsys.readouterr()
+    for words in [
+        "Price:    price",
+        "Left out 1 row: nominal price",
+        "later sales",
+        "xgboost",
+    ]:
+        assert words in out
+    assert "Testing period 2 of 2" in err
+    html = page("report.html")
+    for words in [
+        "Accuracy on later sales",
+        "A map of the errors",
+        "nominal price",
+        "&lt;script",
+    ]:
+        assert words in html
+
+
+def test_evaluate_a_small_file_with_no_dates_or_places(files):
+    files[0][["area", "price"]][:22].to_csv("small.csv", index=False)
+    assert main(["evaluate", "small.csv", "-q", "-o", "small.html"]) == 0
+    assert "Accuracy on held-out sales" in page("small.html")
+
+
+def test_value_keeps_the_users_columns(files):
+    assert (
+        main(
+            ["value", "sales.csv", "homes.csv", "--asking", "ASKING", "-o", "out.xlsx"]
+        )
+        == 0
+    )
+    values, homes = (
+        pd.read_excel("out.xlsx", engine="openpyxl"),
+        files[1].reset_index(drop=True),
+    )
+    pd.testing.assert_frame_equal(values[homes.columns], homes, check_dtype=False)
+    assert values["skhousing_value"].between(values["low"], values["high"]).all()
+    assert values["verdict"][:3].fillna("").tolist() == [
+        "under-priced",
+        "",
+        "over-priced",
+    ]
+    assert values[["reasons", "comparable_5"]].notna().all(axis=None)
+    assert page("out.html").count("<article>") == 10
+
+
+def test_the_same_sales_saved_otherwise_give_the_same_values(files):
+    sales = files[0].rename(columns=str.upper)
+    sales["PRICE"] = sales["PRICE"].map("{:_.0f} €".format).str.replace("_", ".")
+    text = sales.to_csv(
+        sep=";", decimal=",", date_format="%d.%m.%Y", index=False, lineterminator="\r\n"
+    )
+    Path("german.csv").write_bytes(f"Verkäufe\r\n\r\n{text};;\r\n".encode("cp1252"))
+    for name in ("sales", "german"):
+        assert (
+            main(["value", f"{name}.csv", "homes.csv", "-o", f"from_{name}.csv"]) == 0
+        )
+    clean, other = (
+        pd.read_csv(f"from_{n}.csv")[["skhousing_value", "low", "high"]]
+        for n in ("sales", "german")
+    )
+    pd.testing.assert_frame_equal(other, clean)
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "message"),
+    [
+        (b"", "evaluate bad.csv", "bad.csv. It is empty"),
+        (b"area,price\n", "evaluate bad.csv", "header but no rows"),
+        (bytes(range(256)), "evaluate bad.csv", "not a workbook"),
+        (b"area,beds\n1,2\n", "evaluate bad.csv", "Name it with --price"),
+        (b"area,price\n1,2\n", "evaluate bad.csv", "at least 20"),
+        (
+            b"sold,price\n01/02/2024,2\n",
+            "evaluate bad.csv",
+            "--dayfirst or --monthfirst",
+        ),
+        (
+            b"area,beds\n1,2\n",
+            "value sales.csv bad.csv",
+            "homes lack the columns ['latitude'",
+        ),
+        (b"", "evaluate absent.csv", "absent.csv"),
+        (b"", "evaluate sales.csv --date sale_dte", "Did you mean 'sale_date'"),
+        (b"", "value sales.csv homes.csv -o ./homes.csv", "is an input"),
+        (b"", "value sales.csv homes.csv -o out.txt", "must end in .csv or .xlsx"),
+        (b"", "evaluate sales.csv -o nowhere/a.html", "folder that exists"),
+    ],
+    ids=range(12),
+)
+def test_bad_input_gets_one_line_and_writes_nothing(
+    files, capsys, content, arguments, message
+):
+    Path("bad.csv").write_bytes(content)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert main(arguments.split()) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_version():
+    output = subprocess.check_output(
+        [sys.executable, "-m", "skhousing", "--version"], text=True
+    )
+    assert output.split() == ["skhousing", skhousing.__version__]
+
+
+def test_help(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["value", "--help"])
+    assert "--dayfirst" in capsys.readouterr().out

@@ -1,0 +1,189 @@
+import os
+from contextlib import contextmanager
+
+import dask.dataframe as dd
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from dask.distributed import Client, LocalCluster, get_task_stream
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
+
+from skhousing import (
+    GAMRegressor,
+    HousePriceRegressor,
+    LogTargetRegressor,
+    MarketIndexRegressor,
+    NormalEquationRegressor,
+    PriceIntervalRegressor,
+)
+from skhousing.distributed import fit_markets, fit_partitions, predict_partitions
+
+NUMBERS = ["area", "bedrooms", "year_built", "latitude"]
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, processes=True, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@contextmanager
+def both_workers_run(client, task):
+    client.wait_for_workers(2)
+    with get_task_stream(client) as stream:
+        yield
+    assert (
+        len({record["worker"] for record in stream.data if task in str(record["key"])})
+        == 2
+    )
+
+
+@pytest.fixture(scope="module")
+def sales(town):
+    sales = town[0].drop(columns="property_id").assign(price=town[1])
+    sales.loc[2900:, "district"] = "only in the last partition"
+    sales.loc[2950:, "bathrooms"] = np.nan
+    return sales.assign(weight=np.arange(len(sales)) % 3)
+
+
+def partitioned(table):
+    """Eight partitions, of which the first and one other are empty."""
+    edges = [0, 0, 500, 1000, 1000, 1500, 2000, 2500, len(table)]
+    parts = [table[a:b] for a, b in zip(edges[:-1], edges[1:], strict=True)]
+    return dd.from_map(lambda i: parts[i], range(8), meta=table[:0])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [NormalEquationRegressor(), LogTargetRegressor(NormalEquationRegressor(alpha=2))],
+)
+def test_least_squares_matches_one_machine(client, sales, model):
+    with both_workers_run(client, "summarize"):
+        fitted = fit_partitions(
+            model,
+            partitioned(sales[[*NUMBERS, "price", "weight"]]),
+            "price",
+            sample_weight="weight",
+        )
+    local = clone(model).fit(sales[NUMBERS], sales["price"], sales["weight"])
+    assert_allclose(
+        fitted.predict(sales[NUMBERS]), local.predict(sales[NUMBERS]), rtol=1e-8
+    )
+    assert fitted.feature_names_in_.tolist() == NUMBERS
+
+
+@pytest.mark.parametrize("distribution", ["normal", "gamma"])
+def test_a_gam_matches_one_machine(client, sales, distribution):
+    X, y = sales.drop(columns=["price", "weight"]), np.log(sales["price"])
+    local = GAMRegressor(distribution=distribution, n_splines=8).fit(X, y)
+    with both_workers_run(client, "cross_products"):
+        fitted = fit_partitions(
+            clone(local).set_params(knots=local.knots_), partitioned(X.assign(y=y)), "y"
+        )
+    assert_allclose(fitted.predict(X), local.predict(X), rtol=0, atol=1e-6)
+
+
+def test_other_estimators_are_refused(sales):
+    with pytest.raises(TypeError, match="not Ridge"):
+        fit_partitions(LogTargetRegressor(Ridge()), partitioned(sales), "price")
+    with pytest.raises(TypeError, match="must be a Dask DataFrame"):
+        fit_partitions(GAMRegressor(), sales, "price")
+
+
+def test_markets_that_fail_do_not_lose_the_others(client, sales):
+    sales = sales.drop(columns="weight")
+    sales.loc[:4, "property_type"] = "castle"
+    sales.loc[sales.index[sales["property_type"] == "flat"][0], "price"] = 0
+    model = HousePriceRegressor(n_estimators=10)
+    with (
+        both_workers_run(client, "_fit"),
+        pytest.warns(UserWarning, match="2 of 5 markets"),
+    ):
+        markets = fit_markets(model, partitioned(sales), "price", by="property_type")
+    assert "5 sales" in markets.failures["castle"]
+    assert "must be positive" in markets.failures["flat"]
+
+    values = predict_partitions(markets, partitioned(sales)).compute()["value"]
+    terraced = sales[sales["property_type"] == "terraced"]
+    X = terraced.drop(columns=["price", "property_type"])
+    assert_allclose(
+        values[X.index], model.fit(X, terraced["price"]).predict(X), rtol=1e-6
+    )
+    assert (
+        values.isna().tolist()
+        == sales["property_type"].isin(["castle", "flat"]).tolist()
+    )
+
+
+def test_values_and_ranges_from_parquet_to_parquet(client, sales, tmp_path):
+    X = sales.drop(columns=["price", "weight"])
+    model = PriceIntervalRegressor(MarketIndexRegressor(), cv=1).fit(X, sales["price"])
+    partitioned(sales).to_parquet(tmp_path / "homes")
+    with both_workers_run(client, "parquet"):
+        predict_partitions(model, dd.read_parquet(tmp_path / "homes")).to_parquet(
+            tmp_path / "values"
+        )
+    values = pd.read_parquet(tmp_path / "values").sort_index()
+    assert_allclose(
+        values[["value", "low", "high"]], model.value(X)[["value", "low", "high"]]
+    )
+    assert_allclose(values["price"], sales["price"])
+
+
+def test_the_model_goes_to_each_worker_once(client, sales):
+    class Traveller(Ridge):
+        def __setstate__(self, state):
+            self.__dict__.update(state, copy=np.random.default_rng().uniform())
+
+        def predict(self, X):
+            return np.full(len(X), self.copy)
+
+    model = Traveller().fit(sales[NUMBERS], sales["price"])
+    copies = predict_partitions(model, dd.from_pandas(sales, npartitions=12)).compute()[
+        "value"
+    ]
+    assert copies.nunique() <= 2
+
+
+def test_a_grid_search_runs_on_the_cluster(client, sales):
+    search = GridSearchCV(GAMRegressor(), {"n_splines": [5, 10, 20]}, n_jobs=-1)
+    with (
+        both_workers_run(client, "fit_and_score"),
+        joblib.parallel_config(backend="dask"),
+    ):
+        search.fit(sales[NUMBERS], sales["price"])
+    assert_allclose(
+        search.best_score_,
+        clone(search)
+        .set_params(n_jobs=1)
+        .fit(sales[NUMBERS], sales["price"])
+        .best_score_,
+    )
+
+
+def test_a_killed_worker_changes_no_result(client, sales, tmp_path):
+    fuse = tmp_path / "fuse"
+
+    def die_once(partition):
+        if 2000 in partition.index and fuse.exists():
+            fuse.unlink()
+            os._exit(1)
+        return partition
+
+    ddf = partitioned(sales).map_partitions(die_once, meta=partitioned(sales)._meta)
+    X, model = sales.drop(columns="price"), LogTargetRegressor(GAMRegressor())
+    expected = fit_partitions(model, ddf, "price").predict(X)
+    workers = set(client.nthreads())
+    fuse.touch()
+    assert_allclose(
+        fit_partitions(model, ddf, "price").predict(X), expected, rtol=1e-12
+    )
+    assert workers - set(client.nthreads())

@@ -1,0 +1,78 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from skhousing.io import read_sales, screen_sales
+
+FILES = Path(__file__).parent / "files"
+
+
+@pytest.fixture
+def sales(town):
+    return town[0].assign(price=town[1].round(-3))
+
+
+def test_the_samples():
+    borough = read_sales(FILES / "title_rows.xlsx")
+    assert sorted(borough["SALE PRICE"][~screen_sales(borough, "SALE PRICE").keep]) == [
+        0,
+        0,
+        0,
+        10,
+    ]
+    portal = read_sales(FILES / "note_under_header.csv")
+    assert list(screen_sales(portal, "PRICE").leaky_columns) == ["$/SQUARE FEET"]
+
+
+def test_clean_sales_pass(sales):
+    screening = screen_sales(sales, "price")
+    assert screening.keep.mean() > 0.998
+    assert screening.leaky_columns == {}
+
+
+def test_each_fault_gets_its_reason_and_nothing_is_dropped(sales):
+    sales.loc[[1, 2, 3], "price"] = [np.nan, 100, 9e7]
+    sales.loc[5] = sales.loc[4]
+    sales.loc[[7, 8, 9], ["sale_date", "price"]] = sales["sale_date"][7], 1_234_567
+    sales.loc[11, ["area", "price"]] = 5000, 1.2e7
+    sales.index += 100
+    before = sales.copy()
+    reasons = screen_sales(sales, "price").reasons.loc[:120]
+    assert reasons[reasons != ""].to_dict() == {
+        101: "no price",
+        102: "nominal price",
+        103: "implausible price",
+        105: "duplicate",
+    } | dict.fromkeys([107, 108, 109], "one price for several parcels")
+    pd.testing.assert_frame_equal(sales, before)
+
+
+def test_gifts_are_nominal_even_when_they_are_most_rows(sales):
+    sales.loc[:1999, "price"] = 10
+    assert (screen_sales(sales, "price").reasons[:2000] == "nominal price").all()
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda s: (s["price"] / s["area"]).round(),
+        lambda s: np.log(s["price"]),
+        lambda s: (0.01 * s["price"]).clip(upper=3000),
+        lambda s: pd.qcut(s["price"], 5, labels=False),
+        lambda s: s["price"] - s["land"],
+    ],
+)
+def test_columns_computed_from_the_price_are_found_whatever_their_name(sales, formula):
+    sales["land"] = np.random.default_rng(0).integers(10_000, 50_000, len(sales))
+    assert list(
+        screen_sales(sales.assign(x=formula(sales)), "price").leaky_columns
+    ) == ["x"]
+
+
+def test_an_assessment_or_an_earlier_price_is_no_leak(sales):
+    near = sales["price"] * np.random.default_rng(0).lognormal(0, 0.08, len(sales))
+    assert not screen_sales(
+        sales.assign(assessed=near, previous_price=near / 2), "price"
+    ).leaky_columns

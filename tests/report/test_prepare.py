@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from skhousing.io import read_sales
+from skhousing.report import prepare_sales
+
+
+@pytest.fixture
+def table(town):
+    return town[0][:300].assign(**{"Sale Price (€)": town[1][:300]})
+
+
+def test_roles_are_found_and_misleading_columns_left_out(table):
+    extra = {
+        "row": range(300),
+        "county": "one",
+        "street": [f"{n} Road" for n in range(300)],
+    }
+    sales = prepare_sales(
+        table.assign(listed=table["sale_date"], price_per_m2=1.5, **extra)
+    )
+    assert sales.choices() == {
+        "Price": "Sale Price (€)",
+        "Date": "sale_date",
+        "Location": "latitude and longitude (degrees)",
+        "Id": "property_id",
+        "Area": "district",
+    }
+    assert set(sales.left_out) == {"price_per_m2", *extra}
+    assert not set(sales.left_out) & set(sales.X)
+
+
+def test_every_choice_can_be_overridden(table):
+    table.loc[0, "Sale Price (€)"] = 5
+    sales = prepare_sales(
+        table.assign(row=range(300)),
+        date_column=None,
+        coordinate_columns=None,
+        area_column="PROPERTY TYPE",
+        drop=["Bedrooms"],
+        keep=["row"],
+        screen=False,
+    )
+    assert (sales.left_out, len(sales.y), sales.area_column) == (
+        {"bedrooms": "as asked"},
+        300,
+        "property_type",
+    )
+    assert sales.choices()["Date"] == sales.choices()["Location"] == "none"
+
+
+def test_two_prices_need_a_choice(table):
+    with pytest.raises(ValueError, match="could each be the price.*price_column"):
+        prepare_sales(table.assign(sold_price=table["area"]))
+
+
+def test_homes_are_matched_whatever_their_case_and_order(table):
+    sales = prepare_sales(table)
+    homes = table[table.columns[::-1]].rename(columns=str.upper)
+    homes["PROPERTY_TYPE"] = homes["PROPERTY_TYPE"].str.upper()
+    pd.testing.assert_frame_equal(
+        sales.align(homes).loc[sales.X.index], sales.X, check_dtype=False
+    )
+
+
+def test_homes_in_other_units_are_refused(table):
+    homes = table.copy()
+    table.attrs, homes.attrs = {"units": {"area": "m²"}}, {"units": {"area": "ft²"}}
+    with pytest.raises(ValueError, match="'area' is in ft² for the homes and in m²"):
+        prepare_sales(table).align(homes)
+
+
+def test_the_studies_files(shared):
+    ames = prepare_sales(read_sales(shared / "studies" / "ames_train.csv"))
+    assert ames.choices()["Date"] == "YrSold and MoSold"
+    homes = ames.align(
+        read_sales(shared / "studies" / "ames_test.csv", kinds=ames.kinds())
+    )
+    assert homes[ames.roles["date_column"]][0] == np.datetime64("2010-06-15")
+    wexford = prepare_sales(read_sales(shared / "studies" / "wexford.csv"))
+    assert set(wexford.left_out) == {"Index", "county", "model"}
