@@ -73,7 +73,9 @@ def test_boston_network():
     assert mean_squared_error(y_test, network.predict(X_test)) < 18.5
     # DIS and RAD run them close, and come ahead of RM at some other seeds.
     background = shap.maskers.Independent(X_train, len(X_train))
-    values = shap.PermutationExplainer(network.predict, background, seed=0)(X_test, max_evals=54)
+    values = shap.PermutationExplainer(network.predict, background, seed=0)(
+        X_test, max_evals=54
+    )
     assert {"LSTAT", "RM"} <= set(
         names[np.abs(values.values).mean(axis=0).argsort()[-3:]]
     )

@@ -1,0 +1,52 @@
+"""Timing, memory and the markets, for every benchmark."""
+
+import argparse
+import tracemalloc
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+
+MARKETS = ["ames", "king", "lucas", "california", "wexford"]
+
+
+def timed(function, *arguments, repeats=1):
+    """Return the shortest time of some calls, and the last result."""
+    times = []
+    for _ in range(repeats):
+        start = perf_counter()
+        result = function(*arguments)
+        times.append(perf_counter() - start)
+    return min(times), result
+
+
+def peak_megabytes(function, *arguments):
+    """Return the most that a call allocates through Python and NumPy."""
+    tracemalloc.start()
+    function(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def markets_parser(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path, help="holds the markets' Parquet files")
+    return parser
+
+
+def load_market(folder, name):
+    """Return the training sales, their prices, the test sales and theirs."""
+    table = pd.read_parquet(folder / f"{name}.parquet")
+    train, X = table["split"] == "train", table.drop(columns=["price", "split"])
+    prices = table["price"].to_numpy(float)
+    return X[train], prices[train], X[~train], prices[~train]
+
+
+def geometric_mean(values):
+    return np.exp(np.log(values).mean(axis=0))
+
+
+def show(table, digits=3):
+    print(table.round(digits).to_string(), end="\n\n", flush=True)
