@@ -24,6 +24,7 @@ _BLANKS = [
     "null",
 ]
 _BLANKS += ["nat", "<na>", "\\n"]
+_PROBE = 10_000
 
 
 @dataclass
@@ -37,9 +38,13 @@ class Cells:
 
     @classmethod
     def of(cls, column: pd.Series) -> Self:
-        """Find a column's distinct values."""
+        """Find a column's distinct values, unless it is long and they hardly repeat."""
+        name, probe = str(column.name), column.iloc[:_PROBE]
+        if len(column) > 5 * _PROBE and probe.nunique() > 0.9 * _PROBE:
+            values = column.str.strip().reset_index(drop=True)
+            return cls(name, values, np.arange(len(column)), column.index)
         codes, distinct = pd.factorize(column)
-        return cls(str(column.name), pd.Series(distinct), codes, column.index)
+        return cls(name, pd.Series(distinct).str.strip(), codes, column.index)
 
     def count(self, mask: np.ndarray) -> int:
         """Count the rows that hold the marked values."""
@@ -59,7 +64,8 @@ def matches(text: pd.Series, pattern: str) -> np.ndarray:
 def is_blank(text: pd.Series) -> np.ndarray:
     """Mark the usual ways of writing that there is no value."""
     blank = (text.str.len() < 5).to_numpy(bool, copy=True)
-    blank[blank] = text[blank].str.lower().isin(_BLANKS)
+    if blank.any():
+        blank[blank] = text[blank].str.lower().isin(_BLANKS)
     return blank
 
 

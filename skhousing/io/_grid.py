@@ -21,7 +21,7 @@ _TEXT = "string[pyarrow]"
 
 @dataclass
 class Grid:
-    """Cells with no space at their ends, indexed by the file's row numbers."""
+    """Cells of text, indexed by the file's row numbers."""
 
     cells: pd.DataFrame
     separator: str | None = None
@@ -51,12 +51,16 @@ def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
     )
     # Its own ranking finds a table full of € signs likelier to be mojibake.
     match = min(valid, key=lambda one: one.encoding == "cp1252", default=None)
-    if match is None or "\0" in (text := str(match))[:100_000]:
+    data = b"\0"
+    if match is not None:
+        data = match.raw if match.encoding == "utf_8" else str(match).encode()
+    if b"\0" in data[:100_000]:
         raise ValueError(
             "It is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
             "Save it as CSV, or name its encoding."
         )
-    lines = io.StringIO(text[:2_000_000], newline=None).readlines()
+    top = data[:2_000_000].decode("utf-8-sig", errors="ignore")
+    lines = io.StringIO(top, newline=None).readlines(1_000_000)
     sample = [line for line in lines[: 50 * _SAMPLE_LINES] if line.strip()][
         :_SAMPLE_LINES
     ]
@@ -80,47 +84,56 @@ def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
         widths[: widths.index(mode(w for w in widths if w > 1 or max(widths) == 1)) + 1]
     )
     check_size(n_columns=width)
-    return Grid(_split_rows(text, sep, width), sep)
+    return Grid(_split_rows(data, sep, width), sep)
 
 
-def _split_rows(text: str, sep: str, width: int) -> pd.DataFrame:
+def _split_rows(data: bytes, sep: str, width: int) -> pd.DataFrame:
     arrow, arrow_csv = (
         import_extra("pyarrow", "cli"),
         import_extra("pyarrow.csv", "cli"),
     )
     ragged: dict[int, str] = {}
 
+    names = [str(position) for position in range(width)]
+    types = dict.fromkeys(names, arrow.large_string())
+
     def set_aside(row: Any) -> str:
         ragged[row.number] = row.text
         return "skip"
 
-    names = [str(position) for position in range(width)]
-    table = arrow_csv.read_csv(
-        arrow.BufferReader(text.encode()),
-        # Rows are numbered only when they are read in order.
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
-        arrow_csv.ParseOptions(
-            delimiter=sep,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        arrow_csv.ConvertOptions(
-            column_types=dict.fromkeys(names, arrow.large_string()), check_utf8=False
-        ),
-    )
+    def split(handler: Any) -> Any:
+        return arrow_csv.read_csv(
+            arrow.BufferReader(data),
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=not handler, block_size=2**22
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=sep,
+                newlines_in_values=b'"' in data,
+                ignore_empty_lines=False,
+                invalid_row_handler=handler,
+            ),
+            arrow_csv.ConvertOptions(column_types=types, check_utf8=False),
+        )
+
+    try:
+        table = split(None)
+    except arrow.ArrowInvalid:
+        # Some rows are ragged, and rows are numbered only when read on one thread.
+        table = split(set_aside)
     cells = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
-    cells.index = np.delete(np.arange(len(cells) + len(ragged) + 1), [0, *ragged])
+    cells.index += 1
     if ragged:
+        cells.index = np.delete(np.arange(len(cells) + len(ragged) + 1), [0, *ragged])
         rows = [_fit_row(number, row, sep, width) for number, row in ragged.items()]
         padded = pd.DataFrame(rows, index=list(ragged), columns=names, dtype=_TEXT)
         cells = pd.concat([cells, padded]).sort_index()
     # An open quotation mark swallows the rest of the file into one cell.
-    if any("\n" in cell.strip() for cell in cells.iloc[-1]) and text.count('"') % 2:
+    if any("\n" in cell.strip() for cell in cells.iloc[-1]) and data.count(b'"') % 2:
         raise ValueError(
             f"Row {cells.index[-1]} opens a quotation mark that is never closed."
         )
-    return cells.apply(lambda column: column.str.strip())
+    return cells
 
 
 def _fit_row(number: int, text: str, sep: str, width: int) -> list[str]:

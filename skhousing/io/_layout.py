@@ -20,10 +20,11 @@ def find_sales(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the sales under their header, and notes on the rows that were not."""
     filled = np.array([(column != "").to_numpy(bool) for _, column in grid.items()])
-    counts = filled.sum(axis=0)
+    counts = filled.sum(axis=0, dtype=np.int16)
+    counts[_only_spaces(grid, filled)] = 0
     if not counts.any():
         raise ValueError("It is empty.")
-    top = grid.iloc[np.flatnonzero(counts)[:_TOP_ROWS]]
+    top = _stripped(grid, np.flatnonzero(counts)[:_TOP_ROWS])
     values, words = _classify(top)
     # Rows without any number or date are titles and notes, and do not vote.
     voters = values.any(axis=1)
@@ -39,7 +40,7 @@ def find_sales(
     if not (sales := below & ~others).any():
         raise ValueError("It has a header but no rows under it.")
 
-    titles = [""] * grid.shape[1] if header is None else list(grid.loc[header])
+    titles = [""] * grid.shape[1] if header is None else list(top.loc[header])
     used = (filled & sales).any(axis=1) | (np.array(titles) != "")
     if names is not None:
         if len(names) not in (used.sum(), len(used)):
@@ -50,6 +51,36 @@ def find_sales(
         others.any()
     )
     return grid.loc[_as_slice(grid.index, sales), used].set_axis(labels, axis=1), notes
+
+
+def _only_spaces(grid: pd.DataFrame, filled: np.ndarray) -> np.ndarray:
+    """Return the rows that look empty. The fullest column rules out nearly all."""
+    fullest, *others = np.argsort(-np.count_nonzero(filled, axis=1))
+    spaces = grid.iloc[:, fullest].str.isspace().to_numpy(bool)
+    rows = np.flatnonzero(spaces | ~filled[fullest])
+    for position in others:
+        rows = (
+            rows[(grid.iloc[rows, position].str.strip() == "").to_numpy(bool)]
+            if len(rows)
+            else rows
+        )
+    return rows
+
+
+def _stripped(grid: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    """Return a few rows as Python strings, with no space at their ends."""
+    # Arrow would join a column's chunks to take from them; a run of rows is a view.
+    runs = np.split(rows, np.flatnonzero(np.diff(rows) > 10_000) + 1)
+    parts = [grid.iloc[run[0] : run[-1] + 1] for run in runs]
+    cells = [
+        [
+            text.strip()
+            for part, run in zip(parts, runs, strict=True)
+            for text in part[name].array[run - run[0]]
+        ]
+        for name in grid
+    ]
+    return pd.DataFrame(np.array(cells, dtype=object).T, grid.index[rows], dtype=object)
 
 
 def _as_slice(index: pd.Index, mask: np.ndarray) -> slice | np.ndarray:
@@ -97,16 +128,18 @@ def _not_sales(
     if header is not None:
         column = grid.columns[np.argmax(grid.loc[header] != "")]
         alike = np.flatnonzero(grid[column] == grid.at[header, column])
-        marked[alike] = (grid.iloc[alike] == grid.loc[header]).all(axis=1)
+        if len(alike) > 1:
+            cells = _stripped(grid, alike)
+            marked[alike] = (cells == cells.loc[header]).all(axis=1)
 
     # A note fills few cells, unless it is a row of units or totals at either end.
     rows = np.flatnonzero(counts)
     ends = np.union1d(rows[: _TOP_ROWS // 10], rows[-5:])
     sparse = rows[counts[rows] <= min(max(width // 2, 1), 4)]
     doubtful = np.union1d(ends, sparse)
-    cells = grid.iloc[doubtful]
+    cells = _stripped(grid, doubtful)
     values, words = _classify(cells)
-    filled = counts[doubtful]
+    filled = (cells != "").to_numpy(bool).sum(axis=1)
     wordy = ~values.any(axis=1) & (
         (filled <= width / 2) | (words[:, typed].sum(axis=1) > 1)
     )

@@ -163,10 +163,16 @@ class Numbers:
 
     def _units(self) -> tuple[np.ndarray, str | None]:
         """Return each value's multiplier, to the commonest unit, and that unit."""
-        factors, marked = np.ones(len(self.bare)), self.marked
+        factors = np.ones(len(self.bare))
+        # Without their digits, the values come in a few shapes.
+        codes, shapes = pd.factorize(
+            self.marked.str.replace(r"\d[\d.,]*\d", "9", regex=True)
+        )
 
         def having(pattern: str) -> pd.Index:
-            return marked.index[marked.str.contains(pattern).to_numpy(bool)]
+            return self.marked.index[
+                np.array(shapes.str.contains(pattern), bool)[codes]
+            ]
 
         ending = rf"\d{_SPACE}*(?:{{}}){_SPACE}*(?:{_CURRENCY})?$"
         currencies = [
@@ -197,6 +203,32 @@ class Numbers:
         for unit, values in areas.items():
             factors[values] = _AREAS[unit][1] / _AREAS[commonest][1]
         return factors, commonest
+
+
+def read_plain(column: pd.Series) -> tuple[np.ndarray, set[str]] | None:
+    """Read a column of bare numbers at once, with its decimal mark, or return None."""
+    top = column.iloc[:1000]
+    top = top[top != ""]
+    if top.empty or not matches(top, r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?").all():
+        return None
+    whole = matches(top, r"-?\d+")
+    if not whole.all() and matches(top[~whole], _EITHER).all():
+        return None
+    if (gaps := column == "").any():
+        column = column.mask(gaps)
+    try:
+        values = column.astype("int64[pyarrow]" if whole.all() else "float64[pyarrow]")
+    except ValueError:
+        return None
+    if whole.all():
+        zeros = column.str.startswith("0").sum()
+        if zeros and zeros != (column == "0").sum():
+            return None
+        return values.to_numpy(
+            float if gaps.any() else np.int64, na_value=np.nan if gaps.any() else 0
+        ), set()
+    floats = values.to_numpy(float, na_value=np.nan)
+    return None if np.isinf(floats).any() else (floats, {"."})
 
 
 def _to_floats(text: pd.Series) -> np.ndarray:

@@ -1,16 +1,18 @@
 """Decide whether each column of text holds numbers, dates or text."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skhousing._utils.threads import count_threads
 from skhousing.io import _names
 from skhousing.io._cells import Cells, is_blank, matches, name_rows
 from skhousing.io._dates import Dates, looks_like_dates
-from skhousing.io._numbers import Numbers, looks_like_numbers
+from skhousing.io._numbers import Numbers, looks_like_numbers, read_plain
 
 _SAMPLE = 2000
 
@@ -32,13 +34,15 @@ def type_columns(
     separator: str | None,
 ) -> Typed:
     """Read each column. What one column makes plain settles doubts in the others."""
-    readers = [_reader(Cells.of(text[name]), kinds.get(name)) for name in text]
-    marks = set().union(*(r.marks() for r in readers if isinstance(r, Numbers)))
+    with ThreadPoolExecutor(count_threads(None)) as pool:
+        columns = [column for _, column in text.items()]
+        readers = list(pool.map(_reader, columns, map(kinds.get, text)))
+    marks = set().union(*(r.marks() for r in readers if isinstance(r, Numbers | _Done)))
     orders = set().union(*(r.orders() for r in readers if isinstance(r, Dates)))
     typed = Typed()
     for name, reader in zip(text, readers, strict=True):
-        if isinstance(reader, Cells):
-            typed.columns[name] = _tidy_text(reader)
+        if isinstance(reader, _Done):
+            typed.columns[name] = reader.values
             continue
         cells = reader.cells
         if isinstance(reader, Dates):
@@ -46,8 +50,7 @@ def type_columns(
         else:
             values, unit = reader.read(decimal, marks, separator)
             typed.units |= {name: unit} if unit else {}
-            if (values % 1 == 0).all() and np.abs(values).max() < 2**53:
-                values = values.astype(np.int64)
+            values = _narrow(values)
         typed.columns[name] = values[cells.codes]
         if (unread := pd.isna(values) & ~is_blank(cells.distinct)).any():
             kind = "dates" if isinstance(reader, Dates) else "numbers"
@@ -59,28 +62,52 @@ def type_columns(
     return typed
 
 
-def _reader(cells: Cells, kind: str | None) -> Numbers | Dates | Cells:
+@dataclass
+class _Done:
+    """A column that needs nothing from the others, and any decimal mark it shows."""
+
+    values: Any
+    shown: set[str]
+
+    def marks(self) -> set[str]:
+        return self.shown
+
+
+def _narrow(values: np.ndarray) -> np.ndarray:
+    """Make whole numbers integers."""
+    whole = (values[:100] % 1 == 0).all() and (values == values.round()).all()
+    return values.astype(np.int64) if whole and np.abs(values).max() < 2**53 else values
+
+
+def _reader(column: pd.Series, kind: str | None) -> Numbers | Dates | _Done:
     """Return the reading that fits all but a few of a column's cells."""
-    if kind is not None:
-        return {"number": Numbers.of, "date": lambda c: Dates.of(c, True)}.get(
-            kind, lambda c: c
-        )(cells)
+    name = str(column.name)
+    if kind is None and _names.is_code(name):
+        kind = None if _names.is_date(name) or _names.is_price(name) else "text"
+    maybe_plain = kind == "number" or (kind is None and not _names.is_date(name))
+    if maybe_plain and (plain := read_plain(column)):
+        return _Done(_narrow(plain[0]) if plain[1] else plain[0], plain[1])
+    cells = Cells.of(column)
+    if kind == "number":
+        return Numbers.of(cells)
+    if kind == "date":
+        return Dates.of(cells, is_dates=True)
+    return (kind is None and _guess(cells)) or _Done(_tidy_text(cells), set())
+
+
+def _guess(cells: Cells) -> Numbers | Dates | None:
     name, written = cells.name, ~is_blank(cells.distinct)
-    if _names.is_code(name) and not _names.is_date(name) and not _names.is_price(name):
-        return cells
     # A look at some values spares a column of addresses the slow patterns.
-    sample = cells.distinct[written].iloc[:: 1 + written.sum() // _SAMPLE]
+    sample = cells.distinct.iloc[:_SAMPLE][written[:_SAMPLE]]
     dated = _names.is_date(name) or looks_like_dates(sample).sum() > len(sample) / 4
     if dated and _mostly((dates := Dates.of(cells)).valid, written, cells):
         return dates
-    padded = matches(sample, r"0\d{2,}").any() and not _names.is_price(name)
-    if padded or looks_like_numbers(sample).sum() < len(sample) / 4:
-        return cells
+    if looks_like_numbers(sample).sum() < len(sample) / 4:
+        return None
+    if matches(cells.distinct, r"0\d{2,}|\d{16,}").any() and not _names.is_price(name):
+        return None
     numbers = Numbers.of(cells)
-    coded = matches(cells.distinct, r"0\d{2,}|\d{16,}").any() and not _names.is_price(
-        name
-    )
-    return numbers if _mostly(numbers.valid, written, cells) and not coded else cells
+    return numbers if _mostly(numbers.valid, written, cells) else None
 
 
 def _mostly(valid: np.ndarray, written: np.ndarray, cells: Cells) -> bool:
@@ -102,7 +129,9 @@ def _tidy_text(cells: Cells) -> Any:
         text = text.str.replace('^="(.*)"$', r"\1", regex=True)
     if _names.is_code(cells.name) and text.str.endswith(".0").any():
         text = text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
-    if not _names.is_id(cells.name):
+    # Values that hardly repeat, such as addresses, have no levels to merge.
+    unique = len(text) == len(cells.codes) > _SAMPLE
+    if not (unique or _names.is_id(cells.name)):
         text = text.str.replace("[ \t\r\n\u00a0]{2,}|[\t\r\n\u00a0]", " ", regex=True)
         groups, keys = pd.factorize(text.str.lower())
         if len(keys) < len(text):
@@ -112,5 +141,6 @@ def _tidy_text(cells: Cells) -> Any:
             ]
             text = text.iloc[leaders[groups]].reset_index(drop=True)
     # The usual text dtype of this pandas, in which comparing with a gap is False.
-    text = text.astype(str).mask(is_blank(text))
-    return text.array.take(cells.codes)
+    blank, text = is_blank(text), text.astype(str)
+    text = text.mask(blank) if blank.any() else text
+    return text.array if unique else text.array.take(cells.codes)
