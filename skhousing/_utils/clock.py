@@ -19,6 +19,8 @@ def is_calendar(column: pd.Series) -> bool:
         return True
     values = to_numbers(column)
     values = values[~np.isnan(values)]
+    if (values > 0).any():
+        values = values[values != 0]
     compact = (values >= 1500_01_01) & (values <= 2200_12_31) & (values % 1 == 0)
     return bool(compact.all() and (values // 100 % 100 <= 12).all())
 

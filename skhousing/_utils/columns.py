@@ -91,9 +91,11 @@ def to_days(column: pd.Series) -> np.ndarray:
     else:
         # Year-first text is the only spelling that cannot be misread.
         text = column.astype("string").str.removesuffix(".0")
+        # Registers that write dates as 20240131 write 0 for none.
+        text = text.mask(text.str.fullmatch("0+").fillna(False).astype(bool))
         dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
         mend = "Convert the column with pandas.to_datetime."
-        _refuse_unread(column, dates.isna().to_numpy(), "year-first dates", mend)
+        _refuse_unread(text, dates.isna().to_numpy(), "year-first dates", mend)
         dates = dates.dt.tz_localize(None)
     seconds = dates.to_numpy().astype("datetime64[s]")
     return (seconds - np.datetime64(0, "s")) / np.timedelta64(1, "D")

@@ -4,6 +4,8 @@ import csv
 import io
 import zipfile
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -15,7 +17,8 @@ from skhousing._utils.optional import import_extra
 
 MAX_BYTES = 4 * 2**30
 MAX_COLUMNS = 2000
-_SAMPLE_LINES = 80
+_SAMPLE_LINES = 50
+_MAX_LINE = 100_000
 _TEXT = "string[pyarrow]"
 
 
@@ -59,11 +62,9 @@ def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
             "It is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
             "Save it as CSV, or name its encoding."
         )
-    top = data[:2_000_000].decode("utf-8-sig", errors="ignore")
-    lines = io.StringIO(top, newline=None).readlines(1_000_000)
-    sample = [line for line in lines[: 50 * _SAMPLE_LINES] if line.strip()][
-        :_SAMPLE_LINES
-    ]
+    with io.TextIOWrapper(io.BytesIO(data), "utf-8-sig") as file:
+        lines = iter(partial(file.readline, _MAX_LINE), "")
+        sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
     if not sample:
         raise ValueError("It is empty.")
     check_size(

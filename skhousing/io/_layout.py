@@ -135,7 +135,7 @@ def _not_sales(
     # A note fills few cells, unless it is a row of units or totals at either end.
     rows = np.flatnonzero(counts)
     ends = np.union1d(rows[: _TOP_ROWS // 10], rows[-5:])
-    sparse = rows[counts[rows] <= min(max(width // 2, 1), 4)]
+    sparse = np.flatnonzero((counts > 0) & (counts <= min(max(width // 2, 1), 4)))
     doubtful = np.union1d(ends, sparse)
     cells = _stripped(grid, doubtful)
     values, words = _classify(cells)

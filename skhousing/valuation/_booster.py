@@ -43,7 +43,7 @@ class HuberBooster:
             "max_bin": 128,
             "min_child_weight": 3,
             "nthread": n_threads,
-            "reg_lambda": 10.0,
+            "reg_lambda": 3.0,
             "subsample": 0.7,
         }
         if any(directions):

@@ -58,7 +58,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         leaves out boosting.
     n_estimators : int, default=500
         Number of trees in each default booster.
-    learning_rate : float, default=0.03
+    learning_rate : float, default=0.025
         Their learning rate.
     max_depth : int, default=6
         Their depth.
@@ -111,7 +111,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         n_neighbors: int = 35,
         booster: Any = None,
         n_estimators: int = 500,
-        learning_rate: float = 0.03,
+        learning_rate: float = 0.025,
         max_depth: int = 6,
         additive_share: float = 0.4,
         random_state: Any = 0,
