@@ -27,8 +27,8 @@ def write_sales(folder):
         sales.to_parquet(Path(folder, f"{seed}.parquet"))
         n_bytes += sales.memory_usage(deep=True).sum()
     print(
-        f"{n_partitions * PARTITION_ROWS:,} sales take {n_bytes / 1e9:.1f} GB in memory; "
-        f"each worker may use {WORKER_BYTES / 1e9} GB."
+        f"{n_partitions * PARTITION_ROWS:,} sales take {n_bytes / 1e9:.1f} GB in "
+        f"memory; each worker may use {WORKER_BYTES / 1e9} GB."
     )
 
 

@@ -16,7 +16,8 @@ from skhousing.datasets import load_ames
 
 BAM = """
 library(mgcv)
-d <- as.data.frame(matrix(readBin(commandArgs(TRUE), "double", 12 * 2e5), ncol = 12, byrow = TRUE))
+cells <- readBin(commandArgs(TRUE), "double", 12 * 2e5)
+d <- as.data.frame(matrix(cells, ncol = 12, byrow = TRUE))
 model <- reformulate(sprintf("s(V%d, bs = 'ps', k = 20)", 1:10), "V11")
 seconds <- Inf
 for (threads in c(1, 1, 2)) {
@@ -71,7 +72,8 @@ def compare_on_sines():
     seconds = timed(GAMRegressor().fit, X, y, repeats=3)[0]
     memory = peak_megabytes(GAMRegressor().fit, X, y)
     print(
-        f"2,000,000 rows take {seconds / ours:.1f} times as long, and {memory:.0f} MB more."
+        f"2,000,000 rows take {seconds / ours:.1f} times as long, and {memory:.0f} MB "
+        "more."
     )
 
 
@@ -91,7 +93,8 @@ def compare_on_ames():
     cv, scoring = KFold(5, shuffle=True, random_state=0), "neg_root_mean_squared_error"
     error = -cross_val_score(GAMRegressor(), X, y, cv=cv, scoring=scoring).mean()
     print(
-        f"Ames: {ours:.2f} s, {ours / theirs:.3f} of pyGAM's gridsearch; RMSLE {error:.4f}."
+        f"Ames: {ours:.2f} s, {ours / theirs:.3f} of pyGAM's gridsearch; RMSLE "
+        f"{error:.4f}."
     )
 
 

@@ -1,4 +1,4 @@
-"""HousePriceRegressor beside its peers on five markets, and without each of its parts."""
+"""HousePriceRegressor beside its peers, and without each of its parts."""
 
 import numpy as np
 import pandas as pd

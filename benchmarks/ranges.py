@@ -98,8 +98,9 @@ for market in MARKETS:
         defending = timed(defend, model, homes[:1000], X, y)[0]
         bare = timed(HousePriceRegressor().fit, X, y)[0]
         print(
-            f"Range, reasons and comparables for 1,000 king homes take {defending:.1f} s: "
-            f"{defending / fitting:.2f} of the fit with ranges, {defending / bare:.2f} of one without.\n"
+            f"Range, reasons and comparables for 1,000 king homes take {defending:.1f} "
+            f"s: {defending / fitting:.2f} of the fit with ranges, "
+            f"{defending / bare:.2f} of one without.\n"
         )
 
 table = pd.DataFrame(ranges).T

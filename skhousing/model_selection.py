@@ -1,5 +1,6 @@
 """Splits that test on later sales, or on other places."""
 
+import itertools
 from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any
@@ -96,8 +97,8 @@ class SaleDateSplit(BaseCrossValidator):
         days, counts = np.unique(times[~np.isnan(times)], return_counts=True)
         if len(days) <= self.n_splits:
             raise ValueError(
-                f"n_splits={self.n_splits} needs sales on {self.n_splits + 1} different "
-                f"dates, but there are {len(days)}. Lower n_splits."
+                f"n_splits={self.n_splits} needs sales on {self.n_splits + 1} "
+                f"different dates, but there are {len(days)}. Lower n_splits."
             )
         earlier = (np.cumsum(counts) - counts) / counts.sum()
         starts = [len(days)]
@@ -106,7 +107,7 @@ class SaleDateSplit(BaseCrossValidator):
             # Leave a date for each earlier period, and one to train on.
             starts.append(np.clip(nearest, self.n_splits - period + 1, starts[-1] - 1))
         edges = np.append(days, np.inf)[starts[::-1]]
-        for start, stop in zip(edges[:-1], edges[1:], strict=True):
+        for start, stop in itertools.pairwise(edges):
             train = np.flatnonzero(times < start - self.gap)
             if not len(train):
                 raise ValueError(
@@ -205,7 +206,7 @@ class SpatialBlockKFold(BaseCrossValidator):
         jitter = check_random_state(self.random_state).uniform(0.5, 1.5, len(sizes))
         fold_of, totals = np.empty(len(sizes), dtype=int), np.zeros(self.n_splits)
         for block in np.argsort(-sizes * jitter):
-            fold_of[block] = fold = totals.argmin()
+            fold_of[block] = fold = int(totals.argmin())
             totals[fold] += sizes[block]
         folds = fold_of[blocks]
         for fold in range(self.n_splits):

@@ -9,7 +9,8 @@ import skhousing
 
 LAYERS = [
     "_utils",
-    "preprocessing compose linear_model gam spatial metrics model_selection datasets io",
+    "preprocessing compose linear_model gam spatial metrics model_selection datasets "
+    "io",
     "market",
     "valuation",
     "inspection evaluation",

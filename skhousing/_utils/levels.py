@@ -68,7 +68,8 @@ def group_rows(by: Any, n_samples: int) -> list[tuple[str, np.ndarray]]:
     """Return each level with its row positions, in a categorical's order if any."""
     if np.shape(by) != (n_samples,):
         raise ValueError(
-            f"by has shape {np.shape(by)}, expected ({n_samples},): a group for each sale."
+            f"by has shape {np.shape(by)}, expected ({n_samples},): a group for each "
+            "sale."
         )
     labels = pd.Series(by if isinstance(by, pd.Series | pd.Categorical) else list(by))
     names = pd.Series(level_names(labels))

@@ -14,7 +14,7 @@ _METRES = {"m": 1.0, "ft": 0.3048}
 
 
 def read_coordinates(
-    table: pd.DataFrame, columns: Sequence[str], units: str | None
+    table: pd.DataFrame, columns: Sequence[str], units: str
 ) -> np.ndarray:
     """Return north and east, both NaN where either is missing or both are zero."""
     coordinates = np.column_stack([to_numbers(table[name]) for name in columns])
@@ -39,27 +39,25 @@ def read_points(table: pd.DataFrame, roles: Roles) -> np.ndarray:
     units = roles["coordinate_units"]
     coordinates = read_coordinates(table, roles["coordinate_columns"], units)
     if units != "degrees":
-        return coordinates * _METRES[str(units)]
+        return coordinates * _METRES[units]
     north, east = np.radians(coordinates).T
     ring = np.cos(north)
     axes = [ring * np.cos(east), ring * np.sin(east), np.sin(north)]
     return _EARTH_RADIUS * np.column_stack(axes)
 
 
-def along_ground(chords: np.ndarray, units: str | None) -> np.ndarray:
+def along_ground(chords: np.ndarray, units: str) -> np.ndarray:
     """Turn straight lines between points into distances over the surface."""
     if units != "degrees":
         return chords
     return 2 * _EARTH_RADIUS * np.arcsin(np.minimum(chords / (2 * _EARTH_RADIUS), 1))
 
 
-def to_plane(
-    coordinates: np.ndarray, centre: np.ndarray, units: str | None
-) -> np.ndarray:
+def to_plane(coordinates: np.ndarray, centre: np.ndarray, units: str) -> np.ndarray:
     """Return metres north and east of a centre, for maps and for trees to split on."""
     offsets = coordinates - centre
     if units != "degrees":
-        return offsets * _METRES[str(units)]
+        return offsets * _METRES[units]
     offsets[:, 1] = ((offsets[:, 1] + 180) % 360 - 180) * np.cos(np.radians(centre[0]))
     return _EARTH_RADIUS * np.radians(offsets)
 

@@ -32,7 +32,7 @@ class Roles(TypedDict):
 
     date_column: str | None
     coordinate_columns: list[str] | None
-    coordinate_units: str | None
+    coordinate_units: str
     id_column: str | None
 
 
@@ -72,11 +72,11 @@ def find_date(table: pd.DataFrame, date_column: Any) -> str | None:
 
 def find_coordinates(
     table: pd.DataFrame, columns: Any, units: str
-) -> tuple[list[str] | None, str | None]:
+) -> tuple[list[str] | None, str]:
     """Resolve ``coordinate_columns`` and ``coordinate_units``."""
     check_option(units, "coordinate_units", ["auto", "degrees", "m", "ft"])
     if columns is None:
-        return None, None
+        return None, units
     if is_auto(columns):
         usual = [(_LATITUDES, _LONGITUDES)] * (units in ("auto", "degrees"))
         usual += [({"northing"}, {"easting"})] * (units != "degrees")
@@ -86,7 +86,7 @@ def find_coordinates(
                 columns = found
                 break
         else:
-            return None, None
+            return None, units
     names = find_columns(columns, list(table), "coordinate_columns")
     if len(names) != 2:
         raise ValueError(

@@ -95,8 +95,9 @@ def fit_partitions(
     model = clone(fitted.regressor, safe=False) if log else fitted
     if not isinstance(model, NormalEquationRegressor | GAMRegressor):
         raise TypeError(
-            "fit_partitions takes a NormalEquationRegressor or a GAMRegressor, alone or "
-            f"in a LogTargetRegressor, not {type(model).__name__}. Use fit_markets for others."
+            "fit_partitions takes a NormalEquationRegressor or a GAMRegressor, alone "
+            f"or in a LogTargetRegressor, not {type(model).__name__}. Use fit_markets "
+            "for others."
         )
     sample = read.features(_first_rows(ddf))
     if isinstance(model, GAMRegressor):

@@ -81,7 +81,7 @@ def backtest(
     date, points = roles["date_column"], read_points(table, roles)
     days = np.zeros(len(table)) if date is None else read_days(table[date])
     if isinstance(cv, int | np.integer):
-        cv = SaleDateSplit(cv, date_column=date)
+        cv = SaleDateSplit(int(cv), date_column=date)
     folds = list(split_rows(cv, X, prices, None))
 
     periods, predictions = [], []

@@ -96,7 +96,7 @@ def choose_split(cv: Any, table: pd.DataFrame, date_column: Any) -> tuple[Any, s
     date = find_date(table, date_column)
     if (n_dates := count_dates(table, date)) < 2:
         return cv or 5, f"{cv or 5} shuffled folds"
-    n_splits = cv or min(3, n_dates - 1)
+    n_splits = int(cv or min(3, n_dates - 1))
     splitter = SaleDateSplit(
         n_splits, date_column=date, test_size=min(0.1, 0.8 / n_splits)
     )

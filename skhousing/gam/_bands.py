@@ -55,6 +55,7 @@ def term_curve(
     index = [term.name for term in design.terms].index(name)
     margins = design.terms[index].margins
     axes, labels = [], {}
+    values: np.ndarray
     for margin in margins:
         if margin.position >= len(design.names):
             column, values = name, np.arange(2)
@@ -69,7 +70,9 @@ def term_curve(
         axes.append(values)
         labels[column] = shown
     curve = pd.MultiIndex.from_product(labels.values(), names=labels).to_frame(False)
-    columns = [np.zeros(len(curve))] * (len(design.names) + len(design.gappy))
+    columns: list[np.ndarray] = [np.zeros(len(curve))] * (
+        len(design.names) + len(design.gappy)
+    )
     for margin, grid in zip(margins, np.meshgrid(*axes, indexing="ij"), strict=True):
         columns[margin.position] = grid.ravel()
     bounds = band(design, fit, family, columns, confidence_level, index)

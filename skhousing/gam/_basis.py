@@ -95,7 +95,7 @@ class Term:
     def evaluate(
         self, columns: Sequence[np.ndarray], rows: slice
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return ``first, steps, values``: basis ``first + steps[k]`` is ``values[k]``."""
+        """Return arrays such that basis ``first + steps[k]`` is ``values[k]``."""
         margin, *others = self.margins
         first, values = margin.evaluate(columns[margin.position][rows])
         steps = np.arange(len(values))

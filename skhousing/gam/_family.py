@@ -86,7 +86,7 @@ class Family:
     def linearize(
         self, y: np.ndarray, linear: np.ndarray, weights: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray, float]:
-        """Return the working response and weights, and the deviance (inf if invalid)."""
+        """Return the working response and weights, and the deviance or infinity."""
         distribution, link = self._objects()
         with np.errstate(all="ignore"):
             mean = link.mu(linear, distribution)

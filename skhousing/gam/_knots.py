@@ -35,7 +35,7 @@ def place_knots(histogram: Histogram) -> np.ndarray:
     # Among near ties, the widest scale bends the column least.
     misfit += 1e-4 * np.arange(len(widths))
     origin, width = np.unravel_index(misfit.argmin(), misfit.shape)
-    steps = np.linspace(*scaled[origin, width, [0, -1]], _N_KNOTS)
+    steps = np.linspace(scaled[origin, width, 0], scaled[origin, width, -1], _N_KNOTS)
     knots = origins[origin, 0, 0] + widths[width, 0] * np.sinh(steps)
     knots[[0, -1]] = ends
     return np.unique(knots.clip(*ends))

@@ -120,7 +120,6 @@ def solve(
     columns: Sequence[np.ndarray],
     y: np.ndarray,
     weights: np.ndarray | None,
-    *,
     max_iter: int,
     tol: float,
 ) -> np.ndarray:

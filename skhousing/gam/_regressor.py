@@ -166,8 +166,8 @@ default="auto"
         if self.solver == "pygam":
             from skhousing.gam._pygam import solve
 
-            fit, limits = self._fit, {"max_iter": self.max_iter, "tol": self.tol}
-            coef = solve(design, self._family, fit.lam, *rows, **limits)
+            fit = self._fit
+            coef = solve(design, self._family, fit.lam, *rows, self.max_iter, self.tol)
             fit.coef = centre_coefficients(design, fit.shares, coef)
             self.intercept_ = float(fit.coef[-1])
         return self
@@ -304,7 +304,8 @@ default="auto"
         name = find_column(term, known, "term")
         if name not in self.terms_:
             raise ValueError(
-                f"Column {name!r} has no term: it is dropped, constant or an identifier."
+                f"Column {name!r} has no term: it is dropped, constant or an "
+                "identifier."
             )
         return term_curve(
             self._design, self._fit, self._family, name, confidence_level, n_points

@@ -17,7 +17,7 @@ _BLOCK_CELLS = 1_000_000
 
 @dataclass
 class Sums:
-    """Weighted cross-products of ``D = [narrow terms, 1, y]`` and ``S = wide terms``."""
+    """Cross-products of ``D = [narrow terms, 1, y]`` and ``S = wide terms``."""
 
     dense: np.ndarray  # D'WD
     mixed: np.ndarray  # S'WD

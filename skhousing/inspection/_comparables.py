@@ -129,6 +129,7 @@ def _learn_traits(
 ) -> Callable[[pd.DataFrame], np.ndarray]:
     """Return what gives the log effects of the columns that the model values most."""
     sample = sales.iloc[:: 1 + len(sales) // _SURROGATE_ROWS]
+    terms: Callable[[pd.DataFrame], pd.DataFrame]
     if isinstance(model, HousePriceRegressor):
         terms = model._hedonic.additive_.terms
     else:
@@ -156,7 +157,7 @@ def _log_changes(
     roles: Roles,
     log_price: Callable[[pd.DataFrame], np.ndarray],
 ) -> np.ndarray:
-    """Move each sale to the home's date, then to its place, then give it its features."""
+    """Move each sale to the home's date, then its place, then its features."""
 
     def each_once(table: pd.DataFrame, rows: pd.Series) -> np.ndarray:
         distinct, inverse = np.unique(rows, return_inverse=True)

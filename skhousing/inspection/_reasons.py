@@ -73,10 +73,9 @@ def explain_prices(
     values[np.arange(len(values)), np.abs(values).argmax(axis=1)] += lost
     parts = pd.DataFrame(values, columns=table.columns)
 
-    unplaced = [roles["date_column"], *(roles["coordinate_columns"] or ())]
-    if roles["id_column"] and not parts[roles["id_column"]].any():
-        unplaced = role_columns(roles)
-    features = parts.drop(columns=unplaced, errors="ignore")
+    # Only a stranger's model can have used the id, and then it is shown.
+    used_id = [name for name in [roles["id_column"]] if name and parts[name].any()]
+    features = parts.drop(columns=set(role_columns(roles)) - set(used_id))
     reasons = features.rename(
         columns={name: f"{name} (column)" for name in _OWN_COLUMNS}
     )

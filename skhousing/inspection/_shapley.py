@@ -30,8 +30,8 @@ def shapley_values(
     )
     if background is None and len(homes) < 2:
         raise ValueError(
-            f"{type(model).__name__} is explained by comparing homes, and there is only "
-            "one. Give the training sales as background."
+            f"{type(model).__name__} is explained by comparing homes, and there is "
+            "only one. Give the training sales as background."
         )
     others = others.sample(min(len(others), _MAX_BACKGROUND), random_state=0)
 

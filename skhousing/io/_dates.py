@@ -20,7 +20,8 @@ _YEAR_FIRST = rf"{_YEAR}[./-]\d\d?[./-]\d\d?{_TIME}|{_YEAR}[/-][01]\d|\d{{8}}T\d
 _YEAR_LAST = rf"\d\d?[./-] ?\d\d?[./-] ?(?:{_YEAR}|\d\d){_TIME}"
 _MONTH_YEAR = rf"(?:{_MONTH}{_GAP}|[01]?\d/){_YEAR}"
 _NAMED = (
-    rf"(?:[A-Za-z]{{3,9}},? )?(?:{_DAY}(?:{_GAP})?{_MONTH}(?:{_GAP})?|{_MONTH}{_GAP}{_DAY}{_GAP})"
+    rf"(?:[A-Za-z]{{3,9}},? )?"
+    rf"(?:{_DAY}(?:{_GAP})?{_MONTH}(?:{_GAP})?|{_MONTH}{_GAP}{_DAY}{_GAP})"
     rf"(?:{_YEAR}|\d\d){_TIME}|{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}|{_MONTH_YEAR}"
 )
 _COMPACT = rf"{_YEAR}[01]\d[0-3]\d"
@@ -102,8 +103,9 @@ class Dates:
         own, cells = self.orders(), self.cells
         if len(own) > 1:
             raise ValueError(
-                f"Column {cells.name!r} has the day first in {cells.show(self._only(True))} "
-                f"and the month first in {cells.show(self._only(False))}. Write them alike."
+                f"Column {cells.name!r} has the day first in "
+                f"{cells.show(self._only(True))} and the month first in "
+                f"{cells.show(self._only(False))}. Write them alike."
             )
         title = re.search(r"\b(dd?|tt|jj)\W+mm?\b|\bmm?\W+dd?\b", cells.name.lower())
         titled = {bool(title[1])} if title else set()

@@ -35,12 +35,13 @@ def check_size(n_bytes: int = 0, n_columns: int = 0) -> None:
     """Refuse what is past the stated limits."""
     if n_bytes > MAX_BYTES:
         raise ValueError(
-            f"It holds {n_bytes / 2**30:.1f} GB, and the limit is {MAX_BYTES >> 30} GB. "
-            "Split it, or read it with Dask."
+            f"It holds {n_bytes / 2**30:.1f} GB, and the limit is {MAX_BYTES >> 30} "
+            "GB. Split it, or read it with Dask."
         )
     if n_columns > MAX_COLUMNS:
         raise ValueError(
-            f"It has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Remove some."
+            f"It has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Remove "
+            "some."
         )
 
 

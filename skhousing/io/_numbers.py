@@ -186,8 +186,8 @@ class Numbers:
         ]
         if len(currencies) > 1:
             raise ValueError(
-                f"Column {self.cells.name!r} mixes the currencies {currencies}. Convert "
-                "them to one."
+                f"Column {self.cells.name!r} mixes the currencies {currencies}. "
+                "Convert them to one."
             )
         factors[having(ending.replace("{}", "k"))] = 1e3
         if currencies or is_price(self.cells.name):

@@ -86,6 +86,7 @@ def read_sales(
     check_option(dayfirst, "dayfirst", [None, True, False])
     import_extra("pyarrow", "cli")
     file = Path(path)
+    notes: list[str]
     try:
         check_size(file.stat().st_size)
         with file.open("rb") as stream:

@@ -155,7 +155,7 @@ def _shared_prices(
 
 
 def _implausible(features: pd.DataFrame, logs: np.ndarray) -> np.ndarray:
-    """Judge by the price for the area where there is one, so a mansion is no outlier."""
+    """Judge by the price for the area if there is one, so a mansion is no outlier."""
     areas = pd.DataFrame(
         {
             name: np.log(pd.Series(to_numbers(column)).where(lambda area: area > 0))

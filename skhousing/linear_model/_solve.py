@@ -65,7 +65,7 @@ class Solution:
         small = not is_sparse and X.size <= _SMALL_TABLE
         if not (small or is_sparse or self.condition > _WELL_CONDITIONED):
             return
-        dtype = np.longdouble if small else np.float64
+        dtype: Any = np.longdouble if small else np.float64
         means = self.summary.means[: X.shape[1]]
         coef, intercept = self.coef.astype(dtype), self.intercept.astype(dtype)
         # Centring a sparse block would fill it.

@@ -31,12 +31,16 @@ class Summary:
         between = np.sqrt(self.weight * other.weight / weight) * gap
         stacked = np.vstack([self.rows, other.rows, between])
         return Summary(
-            np.linalg.qr(stacked, mode="r")[: self.n_features],
+            _triangle(stacked)[: self.n_features],
             self.means + gap * other.weight / weight,
             self.n_features,
             self.n_samples + other.n_samples,
             weight,
         )
+
+
+def _triangle(rows: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
 def blocks(X: Any, min_rows: int = 256) -> Iterator[slice]:
@@ -143,5 +147,5 @@ def _factor_rows(
     for block in _shifted_blocks(X, y, weights, means, min_rows=4 * len(means)):
         # With the ones first, QR takes out what rounding left of the means.
         block = np.roll(block, 1, axis=1) if centre else block[:, :-1]
-        triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+        triangle = _triangle(np.vstack([triangle, block]))
     return triangle[int(centre) :, int(centre) :][: X.shape[1]]

@@ -116,7 +116,7 @@ def _follows_date(column: pd.Series, years: np.ndarray, weights: np.ndarray) -> 
 
 
 def _grid_cells(places: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Number the cells of a grid with about 20 sales in each."""
+    """Return each row's cell, in a grid with about 20 sales in each."""
     known = ~np.isnan(places[:, 0])
     if not known.any():
         return np.zeros(len(places))

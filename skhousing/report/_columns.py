@@ -36,8 +36,8 @@ def _choose(
         ] or candidates
     if len(candidates) > 1:
         raise ValueError(
-            f"Columns {list(candidates)} could each be the {parameter.partition('_')[0]}. "
-            f"Choose one with {parameter}."
+            f"Columns {list(candidates)} could each be the "
+            f"{parameter.partition('_')[0]}. Choose one with {parameter}."
         )
     return candidates[0] if candidates else None
 
@@ -80,28 +80,29 @@ def choose_date(table: pd.DataFrame, given: Any) -> str | None:
     ]
     if unread and not dates:
         raise ValueError(
-            f"Column {unread[0]!r} has dates such as {table[unread[0]].dropna().iloc[0]!r} "
-            "that cannot be read. Write them as 2024-01-31, or go without by setting "
-            "date_column to none."
+            f"Column {unread[0]!r} has dates such as "
+            f"{table[unread[0]].dropna().iloc[0]!r} that cannot be read. Write them as "
+            "2024-01-31, or go without by setting date_column to none."
         )
     return _choose(dates, ["^(?!prev|prior|last)", f"{_SALE}|^date$"], "date_column")
 
 
 def find_date_parts(table: pd.DataFrame) -> list[str]:
     """Find the year of sale, and its month if there is one."""
-    parts = []
+    parts: list[str] = []
     for unit, least, most in [("(yr|year)", 1500, 2200), ("(mo|month)", 1, 12)]:
-        pattern = f"{unit}(of)?(sold|sale)|(sale|sold){unit}"
-        for name in table:
-            if (
-                re.fullmatch(pattern, plain_name(name))
-                and column_kind(table[name]) == "number"
-            ):
-                if table[name].dropna().between(least, most).all():
-                    parts.append(name)
-                    break
-        else:
+        found = [
+            name
+            for name in table
+            if re.fullmatch(
+                f"{unit}(of)?(sold|sale)|(sale|sold){unit}", plain_name(name)
+            )
+            and column_kind(table[name]) == "number"
+            and table[name].dropna().between(least, most).all()
+        ]
+        if not found:
             break
+        parts.append(found[0])
     return parts
 
 

@@ -1,5 +1,6 @@
 """How well a table of sales can be valued, as tables and as a page."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -108,14 +109,12 @@ class Evaluation:
             .unique()
         )
         ends = [amount(edge, currency) for edge in edges]
-        between = [
-            f"{low} to {high}" for low, high in zip(ends[:-1], ends[1:], strict=True)
-        ]
+        between = [f"{low} to {high}" for low, high in itertools.pairwise(ends)]
         labels = [f"Under {ends[0]}", *between, f"Over {ends[-1]}"]
         return pd.Categorical.from_codes(np.searchsorted(edges, values), labels)
 
     def _index_change(self) -> dict[str, Any] | None:
-        index = getattr(self.model.market_, "index_", [])
+        index = getattr(self.model.market_, "index_", pd.DataFrame())
         if len(index) < 2:
             return None
         first, last = index.iloc[0], index.iloc[-1]

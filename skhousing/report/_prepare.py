@@ -89,7 +89,7 @@ class PreparedSales:
         return "\n".join(lines + self.notes)
 
     def kinds(self) -> dict[str, str]:
-        """Return the ``kinds`` with which :func:`~skhousing.io.read_sales` reads homes."""
+        """Return the ``kinds`` for :func:`~skhousing.io.read_sales` to read homes."""
         kinds = {name: column_kind(column) for name, column in self.X.items()}
         kinds |= dict.fromkeys(self.date_parts, "number")
         return {name: kind.replace("category", "text") for name, kind in kinds.items()}
@@ -210,10 +210,10 @@ def prepare_sales(
             for name in coordinate_columns
         ]
     place, units = find_coordinates(table, coordinate_columns, coordinate_units)
-    roles = {
+    roles: dict[str, Any] = {
         "date_column": date,
         "coordinate_columns": place,
-        "coordinate_units": units or "auto",
+        "coordinate_units": units,
         "id_column": _columns.choose_id(table, id_column),
     }
 
@@ -224,8 +224,8 @@ def prepare_sales(
             f"Only {used.sum()} of {len(table)} rows have a usable price in column "
             f"{price!r}, and at least {MIN_SALES} are needed."
         )
-    kept += [price, date, roles["id_column"], *(place or ())]
-    for name in table.columns.difference(list(filter(None, kept)), sort=False):
+    kept += filter(None, [price, date, roles["id_column"], *(place or ())])
+    for name in table.columns.difference(kept, sort=False):
         if why := screening.leaky_columns.get(name) or _columns.why_useless(
             name, table[name]
         ):

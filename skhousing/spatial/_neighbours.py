@@ -74,7 +74,7 @@ class NeighbourModel:
         values: np.ndarray,
         weights: np.ndarray,
         n_neighbors: int,
-        units: str | None,
+        units: str,
     ) -> None:
         self.units = units
         self.rows, self.counts = _distinct_rows(sites, values, weights)

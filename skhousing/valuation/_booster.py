@@ -36,7 +36,7 @@ class HuberBooster:
             limit = 1.5 + 1.25 * np.abs(errors).mean()
             return weights * errors.clip(-limit, limit), weights
 
-        params = {
+        params: dict[str, Any] = {
             "base_score": 0.0,
             "colsample_bynode": 0.3,
             "gamma": 2.0,
@@ -53,7 +53,7 @@ class HuberBooster:
         # A copy leaves the caches of training behind.
         self.trees = trees.copy()
         # Zero follows OpenMP's limit in whichever process predicts.
-        self.trees.set_param("nthread", 0 if self.n_jobs is None else n_threads)
+        self.trees.set_param({"nthread": 0 if self.n_jobs is None else n_threads})
         return self
 
     def get_booster(self) -> Any:

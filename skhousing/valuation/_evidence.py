@@ -27,7 +27,7 @@ class Evidence:
                 continue
             if kind == "number":
                 self.quantiles[name] = np.nanquantile(to_numbers(table[name]), _SHARES)
-            # Where most rows have a level of their own, as with addresses, new is usual.
+            # Among addresses and the like, a new level is usual.
             elif kind == "category" and table[name].nunique() < len(table) / 3:
                 self.levels[name] = learn_levels(table[name])
 

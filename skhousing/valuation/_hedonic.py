@@ -132,9 +132,7 @@ class HedonicModel(RawTableMixin, RegressorMixin, BaseEstimator):
             return np.full(len(terms), baseline), parts
 
         matrix = to_matrix(inputs)
-        values = sum(
-            weight * self.noise_ * contributions(booster, matrix)
-            for weight, booster in zip((share, 1 - share), self.boosters_, strict=True)
-        )
+        corrections, trees = (contributions(one, matrix) for one in self.boosters_)
+        values = self.noise_ * (share * corrections + (1 - share) * trees)
         self.inputs_.credit(parts, inputs, values[:, :-1], terms)
         return baseline + values[:, -1], parts

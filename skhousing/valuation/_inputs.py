@@ -166,6 +166,7 @@ class TreeInputs:
 
     def _last_sale(self, table: pd.DataFrame, near: Neighbours) -> list[np.ndarray]:
         """Return the years since the home's own last sale, and how it sold then."""
+        assert self.properties is not None and self.years is not None
         roles, sales = self.additive.roles, near.sales[:, :8]
         ids = table[roles["id_column"]]
         same = self.properties[sales] == property_keys(ids)[:, None]

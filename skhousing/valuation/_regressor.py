@@ -180,7 +180,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             LogTargetRegressor(hedonic),
             categorical_features=[n for n in features if features[n] == "category"],
             passthrough=True,
-            **roles | {"coordinate_units": roles["coordinate_units"] or "auto"},
+            **roles,
         )
         progress(f"Fitting {len(table):,} sales")
         used = weights > 0

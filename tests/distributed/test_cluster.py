@@ -1,3 +1,4 @@
+import itertools
 import os
 from contextlib import contextmanager
 
@@ -57,7 +58,7 @@ def sales(town):
 def partitioned(table):
     """Eight partitions, of which the first and one other are empty."""
     edges = [0, 0, 500, 1000, 1000, 1500, 2000, 2500, len(table)]
-    parts = [table[a:b] for a, b in zip(edges[:-1], edges[1:], strict=True)]
+    parts = [table[a:b] for a, b in itertools.pairwise(edges)]
     return dd.from_map(lambda i: parts[i], range(8), meta=table[:0])
 
 
