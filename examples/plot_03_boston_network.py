@@ -73,7 +73,7 @@ print(pd.DataFrame(table, index=models).round(2))
 # %%
 # What the network uses
 # ---------------------
-# The study ranks LSTAT and RM first. They are always near the top, but DIS and RAD
+# The study ranks LSTAT and RM first. They are near the top here too, but DIS and RAD
 # run them close, and the order of the four changes with the network's seed.
 background = shap.maskers.Independent(X_train, len(X_train))
 explainer = shap.PermutationExplainer(

@@ -79,17 +79,32 @@ print(
 # %%
 # Quality's effect bends, and differs by range
 # --------------------------------------------
-gam = LogTargetRegressor(
-    GAMRegressor({"PriceRange": "factor"}, interactions=[("OverallQual", "PriceRange")])
-).fit(train[columns], y_train)
-_ = GAMCurvesDisplay.from_estimator(
-    gam, [*columns[:5], "OverallQual:PriceRange"], label="Effect on log price"
-)
+pair, names = ["OverallQual", "PriceRange"], ["low", "middle", "high"]
+by_range = GAMRegressor({"PriceRange": "factor"}, interactions=[pair])
+by_range.fit(train[pair], y_train / 1000)
+_, ax = plt.subplots(layout="constrained")
+for (code, homes), style in zip(
+    train.groupby("PriceRange"), ["-", "--", ":"], strict=True
+):
+    seen = homes[pair].drop_duplicates().sort_values("OverallQual")
+    ax.plot(seen["OverallQual"], by_range.predict(seen), style, label=names[code])
+    ax.fill_between(
+        seen["OverallQual"], *by_range.confidence_interval(seen).T, alpha=0.2
+    )
+ax.set(xlabel="OverallQual", ylabel="Price, $ thousands")
+_ = ax.legend(title="PriceRange")
+
+# %%
+# A GAM of log price on the six columns. A few huge houses were sold unfinished, and
+# would bend the curve of area down, so it is constrained to rise.
+terms = GAMRegressor({"PriceRange": "factor"}, monotonic_cst={"GrLivArea": 1})
+gam = LogTargetRegressor(terms).fit(train[columns], y_train)
+_ = GAMCurvesDisplay.from_estimator(gam, label="Effect on log price")
 
 # %%
 # Both models do worst on cheap homes
 # -----------------------------------
-ranges = pd.Categorical.from_codes(test["PriceRange"], ["low", "middle", "high"])
+ranges = pd.Categorical.from_codes(test["PriceRange"], names)
 _, axes = plt.subplots(1, 2, figsize=(11, 4.5), sharey=True, layout="constrained")
 for ax, (name, model) in zip(axes, {"Linear": line, "GAM": gam}.items(), strict=True):
     ResidualDisplay.from_estimator(

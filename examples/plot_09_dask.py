@@ -23,6 +23,7 @@ client = Client(
     processes=False,
     n_workers=2,
     threads_per_worker=1,
+    protocol="tcp",
     host="127.0.0.1",
     dashboard_address=None,
 )

@@ -32,6 +32,9 @@ def place_knots(histogram: Histogram) -> np.ndarray:
     scaled = np.arcsinh((values[at] - origins) / widths)
     positions = (scaled - scaled[..., :1]) / (scaled[..., -1:] - scaled[..., :1])
     misfit = ((positions - ranks[at]) ** 2).mean(axis=-1)
+    # A narrow scale in the thick of the rows would put a kink in the curve there.
+    bulk = np.ptp(np.interp([0.25, 0.75], ranks, values))
+    misfit[2, widths[:, 0] < bulk] = np.inf
     # Among near ties, the widest scale bends the column least.
     misfit += 1e-4 * np.arange(len(widths))
     origin, width = np.unravel_index(misfit.argmin(), misfit.shape)

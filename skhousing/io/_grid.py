@@ -58,7 +58,7 @@ def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
     data = b"\0"
     if match is not None:
         data = match.raw if match.encoding == "utf_8" else str(match).encode()
-    if b"\0" in data[:100_000]:
+    if data[:10_000].count(0) > len(data[:10_000]) / 500:
         raise ValueError(
             "It is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
             "Save it as CSV, or name its encoding."

@@ -1,6 +1,7 @@
 """Find the header, and tell sales from titles, notes and totals."""
 
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -140,9 +141,9 @@ def _not_sales(
     cells = _stripped(grid, doubtful)
     values, words = _classify(cells)
     filled = (cells != "").to_numpy(bool).sum(axis=1)
-    wordy = ~values.any(axis=1) & (
-        (filled <= width / 2) | (words[:, typed].sum(axis=1) > 1)
-    )
+    units = ~words[:, ~typed].any(axis=1) | (words[:, typed].sum(axis=1) > 1)
+    wordy = ~values.any(axis=1) & words.any(axis=1) & ((filled <= width / 2) | units)
+    wordy |= ~(values | words).any(axis=1)
     first = pd.Series([next(filter(None, row)) for row in cells.to_numpy()])
     total = first.str.fullmatch(_TOTALS).to_numpy(bool) & (filled < width)
     # A lone sum or date under a wide table is no sale either.
@@ -155,7 +156,9 @@ def _label(titles: list[str]) -> list[str]:
     """Name columns as pandas does where a title is blank or repeated."""
     labels: list[str] = []
     for position, title in enumerate(titles):
-        label = stem = " ".join(str(title).split()) or f"Unnamed: {position}"
+        label = stem = (
+            " ".join(normalize("NFC", str(title)).split()) or f"Unnamed: {position}"
+        )
         repeat = 0
         while label in labels:
             repeat += 1

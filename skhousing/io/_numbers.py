@@ -48,6 +48,7 @@ def _digits(decimal: str) -> str:
 def _bare(text: pd.Series) -> pd.Series:
     """Strip lower-case text of currency and unit, and make its minus sign plain."""
     text = text.str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True).str.replace("−", "-")
+    text = text.str.replace(r"^([\d.,]*\d)-$", r"-\1", regex=True)
     text = text.str.replace(rf"^([+-]?){_BEFORE}", r"\1", regex=True)
     return text.str.replace(rf"(\d){_AFTER}$", r"\1", regex=True)
 

@@ -133,7 +133,10 @@ def _tidy_text(cells: Cells) -> Any:
     unique = len(text) == len(cells.codes) > _SAMPLE
     if not (unique or _names.is_id(cells.name)):
         text = text.str.replace("[ \t\r\n\u00a0]{2,}|[\t\r\n\u00a0]", " ", regex=True)
-        groups, keys = pd.factorize(text.str.lower())
+        text = text.str.normalize("NFC")
+        groups, keys = pd.factorize(
+            text.str.normalize("NFKC").str.lower().str.rstrip(".")
+        )
         if len(keys) < len(text):
             commonest_first = np.lexsort((-np.bincount(cells.codes), groups))
             leaders = commonest_first[

@@ -153,7 +153,10 @@ class ResidualDisplay:
         ax.locator_params(axis="x", nbins=6)
         if scale == "price":
             _style.money_axis(ax.yaxis, currency)
-        ax.legend(fontsize="small", markerscale=2)
+        # Room above the points, so that the legend hides none.
+        low, high = ax.get_ylim()
+        ax.set_ylim(low, high + (high - low) * 0.09 * (len(groups) // 2 + 1.5))
+        ax.legend(loc="upper center", ncols=2, fontsize="small", markerscale=1.5)
         self.figure_ = ax.figure
         return self
 

@@ -39,8 +39,8 @@ def _kilometres(table: pd.DataFrame, roles: Roles, around: pd.DataFrame) -> np.n
 
 
 def _map_axes(ax: Any) -> Any:
-    ax = _style.one_axes(ax, 5.2)
-    ax.set(xlabel="km east", ylabel="km north", aspect="equal")
+    ax = _style.one_axes(ax, 5.0, 7.0)
+    ax.set(xlabel="km east", ylabel="km north", aspect="equal", adjustable="datalim")
     return ax
 
 
@@ -166,7 +166,6 @@ class ErrorMapDisplay:
             edgecolors="0.5",
             **style,
         )
-        ax.set_adjustable("datalim")
         bar = ax.figure.colorbar(
             points, ax=ax, extend="both", label="Value against price"
         )
@@ -268,27 +267,32 @@ class ComparablesDisplay:
         ax.plot(*shown.T, ".", color="0.75", label="Other sales")
         ax.plot(0, 0, "*", ms=18, color=_style.ORANGE, label="This home", zorder=4)
         prices = self.comparables[["price", "adjusted_price"]].to_numpy()
-        for number, (place, pair) in enumerate(
-            zip(chosen, prices, strict=True), start=1
-        ):
-            paid, adjusted = (_style.money(price, currency, 3) for price in pair)
+        # Each number stands off in a direction of its own, as sales may be next door.
+        bearings = np.arctan2(*chosen.T[::-1])
+        turns = bearings.argsort().argsort() * 2 * np.pi / max(len(chosen), 1)
+        turns += np.angle(np.exp(1j * (bearings - turns)).sum())
+        badge = {"boxstyle": "circle", "color": _style.BLUE}
+        for i, (place, turn) in enumerate(zip(chosen, turns, strict=True)):
+            paid, adjusted = (_style.money(price, currency, 3) for price in prices[i])
             ax.plot(
                 *place,
                 "o",
-                ms=13,
                 color=_style.BLUE,
-                mec="white",
-                label=f"{number}: {paid} → {adjusted}",
+                label=f"{i + 1}: {paid} → {adjusted}",
+                zorder=5,
             )
-            ax.text(
-                *place,
-                str(number),
+            ax.annotate(
+                str(i + 1),
+                place,
+                (28 * np.cos(turn), 28 * np.sin(turn)),
+                textcoords="offset points",
+                arrowprops={"arrowstyle": "-", "color": _style.BLUE},
+                bbox=badge,
                 color="white",
                 ha="center",
-                va="center_baseline",
-                size=9,
+                va="center",
             )
-        ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
+        ax.update_datalim([(-reach, -reach), (reach, reach)])
         ax.legend(
             title="Price → adjusted",
             loc="upper left",

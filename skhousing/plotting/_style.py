@@ -71,6 +71,6 @@ def grid_of_axes(ax: Any, count: int, n_cols: int) -> np.ndarray:
 
 def dots(n_points: int) -> dict[str, Any]:
     """Return a size and opacity at which this many points stay legible."""
-    size = float(np.clip(8000 / n_points, 4, 22))
+    size = float(np.clip(14_000 / n_points, 4, 22))
     alpha = 0.7 if n_points < 1000 else 0.45
     return {"s": size, "alpha": alpha, "linewidths": 0, "rasterized": n_points > 500}
