@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import TableLike, count_rows, take_rows
@@ -139,3 +140,9 @@ class LogTargetRegressor(PriceMetaRegressor):
     def feature_names_in_(self) -> np.ndarray:
         """Names of the columns seen during :term:`fit`."""
         return self.regressor_.feature_names_in_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self.regressor is not None:
+            tags.input_tags.sparse = get_tags(self.regressor).input_tags.sparse
+        return tags

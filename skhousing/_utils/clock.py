@@ -18,41 +18,57 @@ def is_calendar(column: pd.Series) -> bool:
     if column_kind(column) != "number":
         return True
     values = to_numbers(column)
-    values = values[~np.isnan(values)]
-    if (values > 0).any():
-        values = values[values != 0]
-    compact = (values >= 1500_01_01) & (values <= 2200_12_31) & (values % 1 == 0)
-    return bool(compact.all() and (values // 100 % 100 <= 12).all())
+    written = values[values > 0]
+    compact = (written >= 1500_01_01) & (written <= 2200_12_31) & (written % 1 == 0)
+    # A few slips among them are then refused as dates, not taken for another clock.
+    dates = compact & (written // 100 % 100 <= 12) & (written % 100 <= 31)
+    return bool(dates.sum() > 0.9 * len(written) or np.isnan(values).all())
+
+
+def last_time(
+    times: np.ndarray, year: float = 1.0, weights: np.ndarray | None = None
+) -> float:
+    """Return the last sale's time, passing over a few mistyped ones far beyond it."""
+    known = ~np.isnan(times)
+    distinct, which = np.unique(times[known], return_inverse=True)
+    counts = np.bincount(which, None if weights is None else weights[known])
+    gaps, later = np.diff(distinct), counts.sum() - np.cumsum(counts)[:-1]
+    few = later <= max(0.01 * counts.sum(), counts.sum() >= 30)
+    usual = np.quantile(gaps[~few], 0.99) if (~few).any() else np.inf
+    breaks = few & (gaps > max(year / 2, 3 * usual))
+    return float(distinct[breaks.argmax() if breaks.any() else -1])
 
 
 @dataclass
 class Clock:
-    """How a date column was read in ``fit``. ``year`` is a year in its units."""
+    """How a date column was read in ``fit``.
+
+    ``year`` is a year in the column's units. ``tells_years`` is whether :meth:`read`
+    gives years of the calendar, such as 2024.5.
+    """
 
     calendar: bool
     year: float
+    tells_years: bool
 
     @classmethod
     def of(cls, column: pd.Series) -> Self:
         """Choose the reading of a column."""
         if is_calendar(column):
-            return cls(True, DAYS_IN_YEAR)
+            return cls(True, DAYS_IN_YEAR, True)
         values = to_numbers(column)
-        first, last = np.nanmin(values), np.nanmax(values)
-        if first == last or 1500 <= first <= last <= 2200:
-            return cls(False, 1.0)
-        return cls(False, float(last - first) / _USUAL_SPAN)
-
-    @property
-    def tells_years(self) -> bool:
-        """Whether :meth:`read` gives years of the calendar, such as 2024.5."""
-        return self.calendar or self.year == 1
+        written = values[values > 0]
+        if len(written) and 1500 <= written.min() <= written.max() <= 2200:
+            return cls(False, 1.0, True)
+        span = float(np.nanmax(values) - np.nanmin(values))
+        return cls(False, span / _USUAL_SPAN or 1.0, False)
 
     def read(self, column: pd.Series) -> np.ndarray:
-        """Return each row's time in years, with NaN for gaps."""
+        """Return each row's time in years, with NaN for gaps and for the year 0."""
         if self.calendar:
             return 1970 + to_days(column) / self.year
-        return to_numbers(column) / self.year
+        years = to_numbers(column) / self.year
+        return np.where(years > 0, years, np.nan) if self.tells_years else years
 
     def show(self, years: np.ndarray) -> np.ndarray:
         """Invert :meth:`read`."""
@@ -63,4 +79,6 @@ class Clock:
 
 def read_days(column: pd.Series) -> np.ndarray:
     """Return whole days since 1970, or the numbers of a clock as they are."""
-    return np.floor(to_days(column)) if is_calendar(column) else to_numbers(column)
+    if (clock := Clock.of(column)).calendar:
+        return np.floor(to_days(column))
+    return np.where(np.isnan(clock.read(column)), np.nan, to_numbers(column))

@@ -12,7 +12,7 @@ from skhousing._utils.validation import check_option, describe_rows
 
 Kind = Literal["number", "date", "category"]
 
-_NUMBERS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
+_NUMBERS = {"boolean", "decimal", "floating", "integer", "mixed-integer-float"}
 _DATES = {"date", "datetime", "datetime64", "period"}
 
 
@@ -89,16 +89,22 @@ def to_days(column: pd.Series) -> np.ndarray:
     elif column.dtype.kind == "M":
         dates = pd.to_datetime(column).dt.tz_localize(None)
     else:
-        # Year-first text is the only spelling that cannot be misread.
-        text = column.astype("string").str.removesuffix(".0")
-        # Registers that write dates as 20240131 write 0 for none.
-        text = text.mask(text.str.fullmatch("0+").fillna(False).astype(bool))
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-        mend = "Convert the column with pandas.to_datetime."
-        _refuse_unread(text, dates.isna().to_numpy(), "year-first dates", mend)
-        dates = dates.dt.tz_localize(None)
+        dates = _parse_dates(column)
     seconds = dates.to_numpy().astype("datetime64[s]")
     return (seconds - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+
+
+def _parse_dates(column: pd.Series) -> pd.Series:
+    """Read year-first text, the only spelling that cannot be misread."""
+    text = column.astype("string").str.strip().str.removesuffix(".0")
+    # Registers that write dates as 20240131 write 0 for none.
+    text = text.str.replace("^0+$", "", regex=True)
+    local = text.str.replace(r"(:\d\d(?:\.\d+)?) ?[+-]\d\d:?\d\d$", r"\1", regex=True)
+    local = local.where(local.str.match(r"\d{4}", na=False))
+    dates = pd.to_datetime(local, format="ISO8601", errors="coerce", utc=True)
+    mend = "Convert the column with pandas.to_datetime."
+    _refuse_unread(text, dates.isna().to_numpy(), "year-first dates", mend)
+    return dates.dt.tz_localize(None)
 
 
 def from_days(days: np.ndarray) -> np.ndarray:

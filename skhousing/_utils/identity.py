@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import to_floats
-from skhousing._utils.levels import factorize
+from skhousing._utils.levels import MISSING, factorize
+
+#: Coordinates this many metres apart may be one spot, rounded differently.
+SAME_SPOT = 1.5
 
 
 def property_keys(column: pd.Series) -> np.ndarray:
-    """Hash each row's level."""
+    """Hash each row's level, whatever its leading zeros. A gap is 0."""
     codes, names = factorize(column)
-    return pd.util.hash_array(np.array(names, dtype=object), categorize=False)[codes]
+    bare = np.array([name.lstrip("0") for name in names], dtype=object)
+    return (pd.util.hash_array(bare, categorize=False) * (bare != MISSING))[codes]
 
 
 def row_keys(table: pd.DataFrame, kinds: Mapping[str, str]) -> np.ndarray:
@@ -22,8 +26,8 @@ def row_keys(table: pd.DataFrame, kinds: Mapping[str, str]) -> np.ndarray:
         if kinds[name] == "category":
             hashed = property_keys(table[name])
         else:
-            # Zero and NaN each have several bit patterns.
-            values = to_floats(table[name], kinds[name]) + 0.0
-            hashed = pd.util.hash_array(np.where(np.isnan(values), np.inf, values))
+            # Single precision survives a cast. Zero and NaN have several bit patterns.
+            values = to_floats(table[name], kinds[name]).clip(-1e38, 1e38) + 0.0
+            hashed = pd.util.hash_array(np.nan_to_num(values, nan=np.inf).astype("f4"))
         keys = pd.util.hash_array(keys * np.uint64(31) + hashed)
     return keys

@@ -113,7 +113,7 @@ class PriceMetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         inner = get_tags(self._get_regressor())
-        for tag in ("allow_nan", "categorical", "positive_only", "sparse", "string"):
+        for tag in ("allow_nan", "categorical", "positive_only", "string"):
             setattr(tags.input_tags, tag, getattr(inner.input_tags, tag))
         tags.target_tags.positive_only = True
         return tags

@@ -140,17 +140,31 @@ def role_params(estimator: BaseEstimator) -> dict[str, Any]:
     return {role: params[role] for role in Roles.__annotations__ if role in params}
 
 
-def model_roles(model: BaseEstimator) -> dict[str, Any]:
-    """Return the role parameters of a model or what it wraps, "auto" by default."""
-    inner = getattr(model, "regressor", None)
+def named_in(model: Any, parameters: Collection[str]) -> dict[str, Any]:
+    """Return those parameters that a model, or what it wraps, does not leave "auto"."""
+    named: dict[str, Any] = {}
     if isinstance(model, Pipeline):
-        inner = model[0]
-    if hasattr(model, "param_grid") or hasattr(model, "param_distributions"):
-        inner = model.estimator
-    own = role_params(model) if hasattr(model, "get_params") else {}
-    named = {role: value for role, value in own.items() if not is_auto(value)}
-    default = dict.fromkeys(Roles.__annotations__, "auto")
-    return (default if inner is None else model_roles(inner)) | named
+        # Positions, and None, mean nothing for the user's table after the first step.
+        for _, step in model.steps[1:]:
+            found = named_in(step, parameters).items()
+            named |= {
+                key: value
+                for key, value in found
+                if np.asarray(value).dtype.kind == "U"
+            }
+        return named | named_in(model.steps[0][1], parameters)
+    params = model.get_params(deep=False) if hasattr(model, "get_params") else {}
+    for wrapped in ("estimator", "regressor"):
+        named |= named_in(params[wrapped], parameters) if wrapped in params else {}
+    return named | {
+        k: v for k, v in params.items() if k in parameters and not is_auto(v)
+    }
+
+
+def model_roles(model: Any) -> dict[str, Any]:
+    """Return the role parameters of a model or what it wraps, "auto" by default."""
+    roles = Roles.__annotations__
+    return dict.fromkeys(roles, "auto") | named_in(model, roles)
 
 
 def role_columns(roles: Roles) -> list[str]:

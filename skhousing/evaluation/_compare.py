@@ -13,7 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from skhousing._utils.frames import TableLike, as_table, take_rows
 from skhousing._utils.meta import split_rows
 from skhousing._utils.progress import Progress
-from skhousing._utils.roles import count_dates, find_date
+from skhousing._utils.roles import count_dates, find_date, is_auto, model_roles
 from skhousing._utils.validation import check_prices
 from skhousing.evaluation._accuracy import measure_accuracy
 from skhousing.model_selection import SaleDateSplit
@@ -44,7 +44,7 @@ def compare_models(
         None tests on each of the last three tenths of the sales, or without dates on
         five shuffled folds. A number sets how many periods or folds.
     date_column : "auto", str, int or None, default="auto"
-        The sale date. None asks for shuffled folds.
+        The sale date. "auto" follows the models, and None asks for shuffled folds.
     random_state : int, RandomState instance or None, default=0
         Shuffles the folds.
     n_jobs : int, default=None
@@ -77,7 +77,12 @@ def compare_models(
         )
     table, progress = as_table(X), Progress(verbose)
     prices = check_prices(y, len(table))
-    cv, split = choose_split(cv, table, date_column)
+    if is_auto(date_column):
+        named = (model_roles(model)["date_column"] for model in models.values())
+        date_column = next(
+            (d for d in named if d is not None and not is_auto(d)), "auto"
+        )
+    cv, split = _choose_split(cv, table, date_column)
     folds = list(split_rows(cv, X, prices, random_state))
     rows = {}
     with Parallel(n_jobs) as parallel:
@@ -89,7 +94,7 @@ def compare_models(
     return comparison.sort_values("rmsle").assign(split=split)
 
 
-def choose_split(cv: Any, table: pd.DataFrame, date_column: Any) -> tuple[Any, str]:
+def _choose_split(cv: Any, table: pd.DataFrame, date_column: Any) -> tuple[Any, str]:
     """Return a splitter or a number of shuffled folds, and its description."""
     if not isinstance(cv, int | np.integer | None):
         return cv, repr(cv) if hasattr(cv, "split") else "the given folds"

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.clock import read_days
+from skhousing._utils.clock import Clock, last_time, read_days
 from skhousing._utils.frames import TableLike
 from skhousing._utils.roles import Roles, role_columns
 from skhousing._utils.validation import check_prices
@@ -32,12 +32,13 @@ def find_comparables(
     *,
     max_distance: float | None = None,
     max_age: float | None = None,
+    **column_roles: Any,
 ) -> pd.DataFrame:
     """Find each home's comparable sales, and adjust their prices to it.
 
     Comparables are near, recent and alike in what the model values. They are never a
-    later sale, and never the same property: one with the home's id or, where ids
-    cannot tell, at its very coordinates. A home without a date is taken at the date
+    later sale, and never the same property: one with the home's id, or at its very
+    coordinates. A home without a date is taken at the date
     of the last sale. A home gets fewer comparables if fewer qualify.
 
     Parameters
@@ -56,6 +57,8 @@ def find_comparables(
         The farthest that a comparable may be, in metres.
     max_age : float, default=None
         The oldest that it may be, in days (or in the units of a clock of numbers).
+    **column_roles : dict
+        ``date_column`` and the other roles, for a model that has none of its own.
 
     Returns
     -------
@@ -76,8 +79,8 @@ def find_comparables(
     (3, 9)
     """
     check_scalar(n_comparables, "n_comparables", Integral, min_val=1)
-    like, sold, roles = read_homes(model, sales)
-    subjects = read_homes(model, homes)[1]
+    like, sold, roles = read_homes(model, sales, column_roles)
+    subjects = read_homes(model, homes, column_roles)[1]
     if list(subjects) != list(sold):
         raise ValueError(
             "homes and sales must have the same columns in the same order, but "
@@ -89,8 +92,11 @@ def find_comparables(
         _check_limit(max_age, "max_age", roles, "date_column"),
     ]
     if (date := roles["date_column"]) and sold[date].notna().any():
-        last = sold[date].iloc[np.nanargmax(read_days(sold[date]))]
-        if (undated := subjects[date].isna()).any():
+        days = read_days(sold[date])
+        last = sold[date].iloc[
+            np.argmax(days == last_time(days, Clock.of(sold[date]).year))
+        ]
+        if (undated := np.isnan(read_days(subjects[date]))).any():
             filled = subjects[date].astype(object).where(~undated, last)
             subjects = subjects.assign(**{date: filled.infer_objects()})
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from skhousing._utils.clock import DAYS_IN_YEAR, Clock, read_days
 from skhousing._utils.columns import column_kinds
-from skhousing._utils.identity import property_keys, row_keys
+from skhousing._utils.identity import SAME_SPOT, property_keys, row_keys
 from skhousing._utils.places import along_ground, read_points
 from skhousing._utils.roles import Roles, role_columns
 from skhousing._utils.search import PointSearch
@@ -40,9 +40,12 @@ class Matcher:
         if (date := roles["date_column"]) and sales[date].notna().any():
             self.year = Clock.of(sales[date]).year
         self.sales = rows = self._read(sales, traits)
+        self.undated = bool(np.isnan(rows.days).all())
         known = rows.ids[rows.ids != 0]
-        # Ids that never repeat may number the sales, not the homes.
-        self.trust_ids = len(np.unique(known)) < len(known)
+        # Ids that hardly ever repeat may number the sales, not the homes.
+        self.trust_ids = len(np.unique(known)) < 0.99 * len(known)
+        # Where few sales have the same features, those that do are the same home.
+        self.rare_twins = len(np.unique(rows.features)) > 0.8 * len(sales)
         homes = pd.DataFrame(rows.points).assign(features=rows.features)
         by_point = homes.groupby(list(range(rows.points.shape[1])))["features"]
         self.shared = (by_point.transform("nunique") > _MAX_HOMES_AT_A_POINT).to_numpy()
@@ -52,9 +55,7 @@ class Matcher:
         if date := self.roles["date_column"]:
             days = read_days(table[date])
         if identifier := self.roles["id_column"]:
-            ids = (
-                property_keys(table[identifier]) * table[identifier].notna().to_numpy()
-            )
+            ids = property_keys(table[identifier])
         points = read_points(table, self.roles)
         return _Rows(points, days, ids, row_keys(table, self.kinds), traits)
 
@@ -109,14 +110,15 @@ class Matcher:
             sales.points[candidates] - homes.points[rows, None], axis=2
         )
         ages = homes.days[rows, None] - sales.days[candidates]
-        earlier = (ages >= 0) | np.isnan(homes.days[rows, None])
+        earlier = (ages >= 0) | self.undated
 
         named = (homes.ids[rows, None] != 0) & (sales.ids[candidates] != 0)
         same_id = named & (homes.ids[rows, None] == sales.ids[candidates])
         twin = homes.features[rows, None] == sales.features[candidates]
-        same_spot = (chords < 0.01) & (twin | ~self.shared[candidates])
-        itself = twin & np.isnan(chords) & ~(ages > 0)
-        same = same_id | ((same_spot | itself) & ~(named & self.trust_ids))
+        at_spot, shared = chords < SAME_SPOT, self.shared[candidates]
+        unplaced_twin = np.isnan(chords) & (self.rare_twins | ~(ages > 0))
+        alike = twin & (at_spot | unplaced_twin) & ~(named & self.trust_ids)
+        same = same_id | (at_spot & ~shared) | alike
         return (
             along_ground(chords, self.roles["coordinate_units"]),
             ages,

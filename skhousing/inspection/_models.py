@@ -1,5 +1,6 @@
 """Look inside the wrappers around a model."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -47,7 +48,9 @@ def fits_logs(model: Any) -> bool:
     return isinstance(point_model(model), logged)
 
 
-def read_homes(model: Any, X: TableLike) -> tuple[TableLike, pd.DataFrame, Roles]:
+def read_homes(
+    model: Any, X: TableLike, named: Mapping[str, Any] | None = None
+) -> tuple[TableLike, pd.DataFrame, Roles]:
     """Return homes as the model takes them and as a table, with the columns' roles."""
     for fitted in (model, point_model(model)):
         if hasattr(fitted, "column_roles_"):
@@ -55,7 +58,7 @@ def read_homes(model: Any, X: TableLike) -> tuple[TableLike, pd.DataFrame, Roles
             table = check_table(fitted, X, reset=False)
             return X, table, fitted.column_roles_
     table = as_table(X)
-    return X, table, find_roles(table, **model_roles(model))
+    return X, table, find_roles(table, **{**model_roles(model), **(named or {})})
 
 
 def predict_table(model: Any, table: pd.DataFrame, like: TableLike) -> np.ndarray:
@@ -63,15 +66,24 @@ def predict_table(model: Any, table: pd.DataFrame, like: TableLike) -> np.ndarra
     if isinstance(like, pd.DataFrame):
         X = table.set_axis(like.columns, axis=1)
     elif is_frame(like):
-        backend = nw.get_native_namespace(like)
+        original = nw.from_native(like, eager_only=True)
         columns = {name: _plain(column) for name, column in table.items()}
-        X = nw.from_dict(columns, backend=backend).to_native()
+        made = nw.from_dict(columns, backend=original.implementation)
+        # Whole numbers are left alone, as a mix with another table may have gaps.
+        casts = [
+            nw.col(name).cast(dtype)
+            for name, dtype in original.schema.items()
+            if dtype in (nw.Categorical, nw.Enum, nw.Date, nw.String)
+        ]
+        X = made.with_columns(*casts).to_native()
     else:
         X = table.to_numpy()
     return np.ravel(model.predict(X)).astype(float)
 
 
 def _plain(column: pd.Series) -> Any:
-    if column.dtype.kind in "biufM":
+    if column.dtype.kind == "M":
+        return column.to_numpy("datetime64[us]")
+    if column.dtype.kind in "biuf":
         return column.to_numpy()
     return column.to_numpy(dtype=object, na_value=None).tolist()

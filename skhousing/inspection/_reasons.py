@@ -24,7 +24,11 @@ _OWN_COLUMNS = ["typical_price", "location", "market"]
 
 
 def explain_prices(
-    model: Any, homes: TableLike, *, background: TableLike | None = None
+    model: Any,
+    homes: TableLike,
+    *,
+    background: TableLike | None = None,
+    **column_roles: Any,
 ) -> pd.DataFrame:
     """Split each predicted price into money by column.
 
@@ -42,6 +46,8 @@ def explain_prices(
     background : array-like or DataFrame, default=None
         For shap only: the homes to compare with, such as the training sales. None
         means ``homes`` themselves.
+    **column_roles : dict
+        ``date_column`` and the other roles, for a model that has none of its own.
 
     Returns
     -------
@@ -62,9 +68,9 @@ def explain_prices(
        typical_price      area  location  market
     2       250000.0  100000.0       0.0     0.0
     """
-    X, table, roles = read_homes(model, homes)
+    X, table, roles = read_homes(model, homes, column_roles)
     if background is not None:
-        background = read_homes(model, background)[0]
+        background = read_homes(model, background, column_roles)[0]
     baseline, parts = _split(model, X, list(table), roles, background)
 
     # XGBoost sums in single precision; what that loses goes to the largest part.

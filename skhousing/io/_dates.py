@@ -61,6 +61,7 @@ class Dates:
         read(f"{_YEAR_FIRST}|{_NAMED}", "mixed")
         if is_dates or is_date(cells.name):
             read(_COMPACT, "%Y%m%d")
+            read(r"[A-Za-z]{3}-\d\d", "%b-%y")
             days = text[matches(text, _SERIAL)].astype(float)
             known[days.index] = pd.Timestamp("1899-12-30") + pd.to_timedelta(
                 days, "D"

@@ -65,7 +65,12 @@ def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
         )
     with io.TextIOWrapper(io.BytesIO(data), "utf-8-sig") as file:
         lines = iter(partial(file.readline, _MAX_LINE), "")
-        sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+        sample = list(
+            islice(
+                filter(str.strip, (line.replace("\0", "") for line in lines)),
+                _SAMPLE_LINES,
+            )
+        )
     if not sample:
         raise ValueError("It is empty.")
     check_size(
@@ -90,12 +95,10 @@ def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
 
 
 def _split_rows(data: bytes, sep: str, width: int) -> pd.DataFrame:
-    arrow, arrow_csv = (
-        import_extra("pyarrow", "cli"),
-        import_extra("pyarrow.csv", "cli"),
-    )
+    arrow = import_extra("pyarrow", "cli")
+    arrow_csv = import_extra("pyarrow.csv", "cli")
     ragged: dict[int, str] = {}
-
+    quoted = b'"' in data
     names = [str(position) for position in range(width)]
     types = dict.fromkeys(names, arrow.large_string())
 
@@ -111,7 +114,7 @@ def _split_rows(data: bytes, sep: str, width: int) -> pd.DataFrame:
             ),
             arrow_csv.ParseOptions(
                 delimiter=sep,
-                newlines_in_values=b'"' in data,
+                newlines_in_values=quoted,
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             ),
@@ -130,12 +133,23 @@ def _split_rows(data: bytes, sep: str, width: int) -> pd.DataFrame:
         rows = [_fit_row(number, row, sep, width) for number, row in ragged.items()]
         padded = pd.DataFrame(rows, index=list(ragged), columns=names, dtype=_TEXT)
         cells = pd.concat([cells, padded]).sort_index()
-    # An open quotation mark swallows the rest of the file into one cell.
-    if any("\n" in cell.strip() for cell in cells.iloc[-1]) and data.count(b'"') % 2:
-        raise ValueError(
-            f"Row {cells.index[-1]} opens a quotation mark that is never closed."
-        )
+    if quoted:
+        _refuse_swallowed_rows(cells, sep)
     return cells
+
+
+def _refuse_swallowed_rows(cells: pd.DataFrame, sep: str) -> None:
+    """Refuse a cell with whole rows in it, which a stray quotation mark makes."""
+    for _, column in cells.items():
+        for number, cell in column[column.str.contains("\n", regex=False)].items():
+            for fields in (line.split(sep) for line in cell.splitlines()):
+                if len(fields) >= max(cells.shape[1], 2) and any(
+                    map(str.isdigit, fields)
+                ):
+                    raise ValueError(
+                        f"Row {number} opens a quotation mark that swallows the rows "
+                        "after it. Remove it, or close it."
+                    )
 
 
 def _fit_row(number: int, text: str, sep: str, width: int) -> list[str]:

@@ -12,7 +12,8 @@ from skhousing.io._numbers import looks_like_numbers
 
 _TOP_ROWS = 200
 _TOTALS = (
-    r"(?i)((grand |sub ?-?)?totals?|sum|summe|gesamt|average|mean|median)( \D*)?:?"
+    r"(?i)((grand |sub ?-?)?totals?|summe|sum|gesamt|average|mean|median|count"
+    r"|m(in|ax)(imum)?)( (sales?|prices?|value))*:?"
 )
 
 
@@ -30,7 +31,14 @@ def find_sales(
     # Rows without any number or date are titles and notes, and do not vote.
     voters = values.any(axis=1)
     typed = values[voters].sum(axis=0) > words[voters].sum(axis=0) / 2
-    header = _find_header(values[:, typed], words[:, typed], (top != "").sum(axis=1))
+    # A row of group names repeats itself, and the header under it does not.
+    header = _find_header(
+        values[:, typed],
+        words[:, typed],
+        top.mask(top == "")
+        .nunique(axis=1)
+        .where(~values.any(axis=1), (top != "").sum(axis=1)),
+    )
     if header is None and names is None:
         raise ValueError(
             f"It has no header: row {top.index[0]} already looks like a sale. Add a "
@@ -135,19 +143,28 @@ def _not_sales(
 
     # A note fills few cells, unless it is a row of units or totals at either end.
     rows = np.flatnonzero(counts)
-    ends = np.union1d(rows[: _TOP_ROWS // 10], rows[-5:])
+    ends = np.union1d(rows[: _TOP_ROWS // 10], rows[-20:])
     sparse = np.flatnonzero((counts > 0) & (counts <= min(max(width // 2, 1), 4)))
     doubtful = np.union1d(ends, sparse)
     cells = _stripped(grid, doubtful)
     values, words = _classify(cells)
     filled = (cells != "").to_numpy(bool).sum(axis=1)
-    units = ~words[:, ~typed].any(axis=1) | (words[:, typed].sum(axis=1) > 1)
-    wordy = ~values.any(axis=1) & words.any(axis=1) & ((filled <= width / 2) | units)
-    wordy |= ~(values | words).any(axis=1)
+    # A note starts its row, and a unit stands under numbers. A sparse home is neither.
+    note = (filled == 1) & words[:, np.argmax((cells != "").any())]
+    misplaced = words[:, typed].sum(axis=1)
+    units = (misplaced > 1) | (
+        (misplaced > 0) & ((filled <= width / 2) | ~words[:, ~typed].any(axis=1))
+    )
+    wordy = ~values.any(axis=1) & (note | units | ~words.any(axis=1))
     first = pd.Series([next(filter(None, row)) for row in cells.to_numpy()])
     total = first.str.fullmatch(_TOTALS).to_numpy(bool) & (filled < width)
-    # A lone sum or date under a wide table is no sale either.
-    lone = (filled == 1) & (width > 3) & np.isin(doubtful, rows[-2:])
+    # A lone sum or date, set apart under the table, is no sale either.
+    lone = (
+        (filled == 1)
+        & (width > 2)
+        & (counts[doubtful - 1] == 0)
+        & (doubtful >= rows[-2:][0])
+    )
     marked[doubtful] |= (wordy & typed.any()) | total | lone
     return marked
 

@@ -13,7 +13,7 @@ from skhousing.io import _names
 _SAMPLE = 1000
 _MAX_PAIRED = 150
 _MIN_ROWS = 8
-_EARLIER = "prev|prior|last|median|mean|avg|average|index"
+_EARLIER = "prev|prior|last|median|mean|avg|average|index|level|neighbo"
 _ESTIMATES = "model|z?estimate|estimatedvalue|prediction|predicted|fitted|avm"
 
 
@@ -31,6 +31,11 @@ def find_leaks(table: pd.DataFrame, prices: np.ndarray) -> dict[str, str]:
     for name, values in numbers.items():
         if reason := _by_name(name, values, prices) or _by_itself(values, prices):
             leaks[name] = reason
+    for name in table.columns.difference(list(numbers), sort=False):
+        if column_kind(table[name]) == "category" and _is_band(
+            name, table[name].iloc[rows], prices
+        ):
+            leaks[name] = "it is the price, or a band of it, as text"
     varied = [name for name in numbers if len(np.unique(numbers[name])) > 2]
     sound = {name: numbers[name] for name in varied[:_MAX_PAIRED] if name not in leaks}
     # From the right, as a computed column usually follows what it is computed from.
@@ -55,6 +60,20 @@ def _by_name(name: str, values: np.ndarray, prices: np.ndarray) -> str | None:
     return None
 
 
+def _is_band(name: str, column: pd.Series, prices: np.ndarray) -> bool:
+    levels = pd.factorize(column)[0]
+    if levels.max(initial=0) < 2:
+        return False
+    named = _names.is_price(name) or _names.is_unit_price(name)
+    if named and not re.search(_EARLIER, plain_name(name)):
+        return True
+    ends = (
+        pd.Series(prices).groupby(levels).agg(["min", "max"]).drop(-1, errors="ignore")
+    )
+    ordered = ends.sort_values("min").to_numpy().ravel()
+    return bool(len(ends) < len(prices) / 10 and (np.diff(ordered) >= 0).all())
+
+
 def _by_itself(values: np.ndarray, prices: np.ndarray) -> str | None:
     known = ~np.isnan(values) & (values != 0)
     values, prices = values[known], prices[known]
@@ -67,6 +86,12 @@ def _by_itself(values: np.ndarray, prices: np.ndarray) -> str | None:
         abs(agreement) > 0.998 and len(values) > 15
     ):
         return "it follows the price almost exactly"
+    # A commission or a mortgage is one of a few fixed shares of it.
+    shares = pd.Series(values / prices).round(5).value_counts()
+    if len(np.unique(values)) > 30 and shares[shares.index > 1e-3][
+        :5
+    ].sum() > 0.6 * len(values):
+        return "it is a fixed share of the price"
     return None
 
 
@@ -79,6 +104,10 @@ def _with_partner(
         return None
     if _spread((values + partner) / prices) < 0.002:
         return f"with {other!r}, it adds up to the price"
+    if np.quantile(np.abs(np.abs(values - partner) / prices - 1), 0.7) < 0.002:
+        return f"it differs from {other!r} by the price"
+    if _spread(partner / values / prices) < 0.01:
+        return f"it is {other!r} divided by the price"
     if _spread(values * partner / prices) > 0.01:
         return None
     # Either of the two could be the quotient. An area is named so, or is the rounder.

@@ -5,14 +5,17 @@ import re
 from skhousing._utils.roles import plain_name
 
 _PRICE = (
-    "price|prix|preis|precio|prezzo|prijs|preço|valeurfonci|saleamount|consideration"
+    "price|prix|preis|precio|prezzo|prijs|preço|valeurfonci"
+    "|saleamount|saleprc|soldfor|consideration"
 )
 _POSTCODE = r"zip|postcode|postal|eircode|^plz$"
 _ID_WORDS = {"apn", "id", "parcel", "pid", "pin", "ref", "reference", "uprn"}
+_ID_WORDS |= {"mls", "serial"}
 _ID_OWNERS = (
-    "(home|house|listing|parcel|property|sale|transaction|unique)(id|no|number)"
+    "(doc|home|house|listing|parcel|property|sale|transaction|unique)(id|no|number)"
 )
-_NOT_IDS = "area|size|sq|acre|value|count"
+_NOT_IDS = "area|size|sq|acre|value|count|front|depth|width|popul|income|densit|dist"
+_PER_AREA = "(price|prix|preis)p(er|ar|ro)|sq(ft|m|uare)|m2|m²|psf|acre|unitprice"
 
 
 def words(name: str) -> list[str]:
@@ -55,7 +58,7 @@ def is_price(name: str) -> bool:
 def is_unit_price(name: str) -> bool:
     """Tell the name of a price for each unit of area."""
     money = is_price(name) or re.search("[$€£]", name)
-    per = "/" in name or _has("per|sqft|sqm|m2|m²|psf|unit", name)
+    per = {"per", "unit"}.intersection(words(name)) or _has(_PER_AREA, name)
     return bool(money and per) or _has("^pp?s[fm]$", name)
 
 

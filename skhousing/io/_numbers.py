@@ -8,37 +8,17 @@ import pandas as pd
 from skhousing._utils.roles import plain_name
 from skhousing.io._cells import Cells, matches
 from skhousing.io._names import is_price
+from skhousing.io._units import AFTER, BEFORE, CURRENCIES, SPACE, read_units
 
-_CURRENCIES = {
-    "$": r"(?:us|au|ca|nz|hk|[acrs])?\$|usd|aud|cad|nzd",
-    "€": "€|euros?|eur",
-    "£": "£|gbp",
-    "¥": "[¥円]|jpy|cny",
-    "₹": r"₹|inr|rs\.?",
-    "CHF": r"chf|fr\.",
-    "kr": r"kr\.?|sek|nok|dkk",
-    "zł": "zł|pln",
-    "Kč": "kč|czk",
-}
-# Each unit's spellings, and its size in square metres.
-_AREAS = {
-    "m²": (r"m[²2]|m\^2|qm|sq\.? ?m\.?|square met(?:re|er)s?", 1.0),
-    "ft²": (r"ft[²2]|sf|sq\.? ?f(?:ee)?t\.?|square f(?:ee|oo)t", 0.09290304),
-    "acres": (r"acres?|ac\.?", 4046.8564224),
-    "ha": ("hectares?|ha", 10_000.0),
-}
-_CURRENCY = "|".join(_CURRENCIES.values())
-_AREA = "|".join(spellings for spellings, _ in _AREAS.values())
-_OTHER_UNITS = "%|ft|km|m|k|beds?|bedrooms?|baths?|bathrooms?|rooms?|years?|yrs?"
-_SPACE = "[ \u00a0\u202f\u2009'’]"
-_BEFORE = rf"(?:{_CURRENCY}){_SPACE}*"
-_AFTER = rf"(?:[.,]-)?{_SPACE}*(?:{_AREA}|{_OTHER_UNITS})?{_SPACE}*(?:{_CURRENCY})?"
+_COORDINATES = {"lat", "latitude", "lon", "lng", "long", "longitude"}
+# Of numbers with three decimals, a tenth end in a zero that is not written.
+_FEWEST_SHORTER = 0.04
 _PLAIN = r"-?\d+(?:\.\d+)?"
 _EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
 
 def _digits(decimal: str) -> str:
-    group = rf"(?:[{',' if decimal == '.' else '.'}]|{_SPACE})"
+    group = rf"(?:[{',' if decimal == '.' else '.'}]|{SPACE})"
     whole = (
         rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{group}\d\d)*|(?:{group}\d{{3}})*){group}\d{{3}})"
     )
@@ -49,8 +29,8 @@ def _bare(text: pd.Series) -> pd.Series:
     """Strip lower-case text of currency and unit, and make its minus sign plain."""
     text = text.str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True).str.replace("−", "-")
     text = text.str.replace(r"^([\d.,]*\d)-$", r"-\1", regex=True)
-    text = text.str.replace(rf"^([+-]?){_BEFORE}", r"\1", regex=True)
-    return text.str.replace(rf"(\d){_AFTER}$", r"\1", regex=True)
+    text = text.str.replace(rf"^([+-]?){BEFORE}", r"\1", regex=True)
+    return text.str.replace(rf"(\d){AFTER}$", r"\1", regex=True)
 
 
 def looks_like_numbers(text: pd.Series) -> np.ndarray:
@@ -98,16 +78,17 @@ class Numbers:
         self, given: str | None, in_file: set[str], separator: str | None
     ) -> tuple[np.ndarray, str | None]:
         """Return the distinct values as numbers, and their currency or unit of area."""
-        factors, unit = self._units()
+        factors, unit = read_units(self.cells, self.marked, self.valid)
         unsure = self.point & self.comma
         unsure[unsure] = matches(self.bare[unsure], _EITHER)
         by_comma = self.comma & ~self.point
         if unsure.any():
-            scaled = bool((factors[unsure] >= 1e3).any())
-            money = unit in _CURRENCIES and not scaled
-            by_comma |= unsure & (
-                self._choose_mark(unsure, money, given, in_file, separator) == ","
-            )
+            money = unit in CURRENCIES and (factors[unsure] == 1).all()
+            mark = self._choose_mark(unsure, bool(money), given, in_file, separator)
+            by_comma |= unsure & (mark == ",")
+            if len(self.marks()) == 1:
+                # A cell that was outvoted, such as 250,00 among 250,000, is a slip.
+                factors[~(self.comma if mark == "," else self.point)] = np.nan
 
         values, plain = np.full(len(self.bare), np.nan), self.plain & ~by_comma
         values[plain] = _to_floats(self.bare[plain])
@@ -125,29 +106,27 @@ class Numbers:
         separator: str | None,
     ) -> str:
         """Settle 1.234 by the column, then the user, its meaning, and the file."""
-        own, name = self.marks(), self.cells.name
+        own, name, count = self.marks(), self.cells.name, self.cells.count
         written = {
-            mark
-            for mark in ".,"
-            if self.bare[unsure].str.contains(mark, regex=False).any()
+            m for m in ".," if self.bare[unsure].str.contains(m, regex=False).any()
         }
+        mark = min(written)
+        # Money has no thousandths, and a comma that parts cells parts no decimals.
+        thousands = money or (mark == "," == separator and "," not in in_file - own)
+        if own == written == {mark}:
+            # One slip of the finger must not divide the whole column by a thousand.
+            shorter = count(self.point ^ self.comma)
+            doubtful = shorter < _FEWEST_SHORTER * count(unsure)
+            own = set() if money or doubtful or given else own
+            in_file = in_file if own else in_file - written
         if len(own) == 1:
             return own.pop()
         if given:
             return given
         if not own and len(written) == 1:
-            (mark,) = written
-            if plain_name(name) in (
-                "lat",
-                "latitude",
-                "lon",
-                "lng",
-                "long",
-                "longitude",
-            ):
+            if plain_name(name) in _COORDINATES:
                 return mark
-            # Money has no thousandths, and a comma that parts cells parts no decimals.
-            if money or (mark == "," == separator and "," not in in_file):
+            if thousands:
                 return "," if mark == "." else "."
         # A price of 250.000 beside a latitude of 52.3314 is still in doubt.
         if (
@@ -162,49 +141,6 @@ class Numbers:
             "decimal one, with decimal='.' or decimal=','."
         )
 
-    def _units(self) -> tuple[np.ndarray, str | None]:
-        """Return each value's multiplier, to the commonest unit, and that unit."""
-        factors = np.ones(len(self.bare))
-        # Without their digits, the values come in a few shapes.
-        codes, shapes = pd.factorize(
-            self.marked.str.replace(r"\d[\d.,]*\d", "9", regex=True)
-        )
-
-        def having(pattern: str) -> pd.Index:
-            return self.marked.index[
-                np.array(shapes.str.contains(pattern), bool)[codes]
-            ]
-
-        ending = rf"\d{_SPACE}*(?:{{}}){_SPACE}*(?:{_CURRENCY})?$"
-        currencies = [
-            symbol
-            for symbol, spelled in _CURRENCIES.items()
-            if len(
-                having(
-                    rf"^[(+-]?(?:{spelled})|[^a-z](?:{spelled})\)?$|[km](?:{spelled})$"
-                )
-            )
-        ]
-        if len(currencies) > 1:
-            raise ValueError(
-                f"Column {self.cells.name!r} mixes the currencies {currencies}. "
-                "Convert them to one."
-            )
-        factors[having(ending.replace("{}", "k"))] = 1e3
-        if currencies or is_price(self.cells.name):
-            factors[having(ending.replace("{}", "m"))] = 1e6
-        areas = {
-            unit: having(ending.replace("{}", spelled))
-            for unit, (spelled, _) in _AREAS.items()
-        }
-        if currencies or not any(map(len, areas.values())):
-            return factors, next(iter(currencies), None)
-        counts = np.bincount(self.cells.codes)
-        commonest = max(areas, key=lambda unit: counts[areas[unit]].sum())
-        for unit, values in areas.items():
-            factors[values] = _AREAS[unit][1] / _AREAS[commonest][1]
-        return factors, commonest
-
 
 def read_plain(column: pd.Series) -> tuple[np.ndarray, set[str]] | None:
     """Read a column of bare numbers at once, with its decimal mark, or return None."""
@@ -213,7 +149,7 @@ def read_plain(column: pd.Series) -> tuple[np.ndarray, set[str]] | None:
     if top.empty or not matches(top, r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?").all():
         return None
     whole = matches(top, r"-?\d+")
-    if not whole.all() and matches(top[~whole], _EITHER).all():
+    if not whole.all() and matches(top[~whole], _EITHER).mean() > 0.5:
         return None
     if (gaps := column == "").any():
         column = column.mask(gaps)

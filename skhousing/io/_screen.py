@@ -150,8 +150,25 @@ def _shared_prices(
     )
     extent = (points.transform("max") - points.transform("min")).max(axis=1).to_numpy()
     dear = (that_price == size) & (prices > 1.5 * np.median(prices[sound]))
-    telling = np.where(np.isnan(extent), dear, extent < _ADJOINING)
+    unplaced = dear | _share_an_address(sales, deals, size > 1)
+    telling = np.where(np.isnan(extent), unplaced, extent < _ADJOINING)
     return ((size > 2) & (chance < 1e-3)) | (telling & (chance < 0.05))
+
+
+def _share_an_address(
+    sales: pd.DataFrame, deals: pd.DataFrame, doubtful: np.ndarray
+) -> np.ndarray:
+    """Mark deals whose rows agree on the text that best tells places apart."""
+    agree = np.zeros(len(sales), dtype=bool)
+    text = [name for name in sales if column_kind(sales[name]) == "category"]
+    counts = {name: sales[name].nunique() for name in text}
+    # An id differs in every row, and a type or a county agrees by chance.
+    places = [name for name in text if 20 < counts[name] < sales[name].count()]
+    if places and doubtful.any():
+        place = sales.loc[doubtful, max(places, key=counts.__getitem__)]
+        by_deal = place.groupby([deals["day"][doubtful], deals["price"][doubtful]])
+        agree[doubtful] = by_deal.transform("nunique") == 1
+    return agree
 
 
 def _implausible(features: pd.DataFrame, logs: np.ndarray) -> np.ndarray:

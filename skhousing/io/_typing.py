@@ -15,6 +15,7 @@ from skhousing.io._dates import Dates, looks_like_dates
 from skhousing.io._numbers import Numbers, looks_like_numbers, read_plain
 
 _SAMPLE = 2000
+_STAND_INS = r"(?i)p\.?o\.?a\.?|tb[acd]|unknown|none|missing|ask|not .*|.*request|#.*"
 
 
 @dataclass
@@ -115,10 +116,12 @@ def _mostly(valid: np.ndarray, written: np.ndarray, cells: Cells) -> bool:
     stray = written & ~valid
     if not stray.any():
         return True
-    share = cells.count(stray) / cells.count(written)
-    expected = _names.is_price(cells.name) or _names.is_date(cells.name)
-    few_words = stray.sum() <= min(3, valid.sum() / 2)
-    return bool(share <= (0.5 if few_words or expected else 0.1))
+    n_written, n_stray = cells.count(written), cells.count(stray)
+    if _names.is_price(cells.name) or _names.is_date(cells.name):
+        return n_stray <= 0.6 * n_written
+    # "Studio" or "2A" in many rows is a level, which must not be lost.
+    n_other = cells.count(stray & ~matches(cells.distinct, _STAND_INS))
+    return n_stray <= n_written / 2 and n_other <= max(1, 0.05 * n_written)
 
 
 def _tidy_text(cells: Cells) -> Any:

@@ -85,7 +85,7 @@ def adjust_for_quality(
         name
         for name in table
         if name not in role_columns(roles)
-        and not _follows_date(table[name], years, weights)
+        and not _follows_date(table[name], years, log_prices)
     ]
     columns = [years, *(table[name].array for name in features)]
     factors = [i for i, name in enumerate(features, 1) if kinds[name] == "category"]
@@ -103,16 +103,16 @@ def adjust_for_quality(
     return trend + pull_in(log_prices - gam.predict(X), weights, 2.0)
 
 
-def _follows_date(column: pd.Series, years: np.ndarray, weights: np.ndarray) -> bool:
+def _follows_date(column: pd.Series, years: np.ndarray, prices: np.ndarray) -> bool:
     """Tell a column such as the year of sale, which would take the index's place."""
     sample = slice(20_000)
     dates, values = pd.factorize(years[sample])[0], factorize(column.iloc[sample])[0]
     value_of = np.empty(dates.max() + 1, dtype=int)
     value_of[dates] = values
-    repeats = weights[sample].sum() - len(value_of)
-    return bool(
-        repeats > weights[sample].sum() / 3 and (value_of[dates] == values).all()
-    )
+    if (value_of[dates] != values).any():
+        return False
+    # Where few different sales share a date, any column would seem to.
+    return len(np.unique(dates + 1j * prices[sample])) > 1.5 * len(value_of)
 
 
 def _grid_cells(places: np.ndarray, weights: np.ndarray) -> np.ndarray:

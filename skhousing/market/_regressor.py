@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from skhousing._utils.clock import Clock
+from skhousing._utils.clock import Clock, last_time
 from skhousing._utils.frames import TableLike, check_table, find_columns, like_input
 from skhousing._utils.meta import PriceMetaRegressor, accept_weights
 from skhousing._utils.roles import complete_homes, find_roles, is_auto, role_params
@@ -46,7 +46,7 @@ class MarketIndexRegressor(PriceMetaRegressor):
         Whether the index may have a yearly cycle. It needs 18 months of sales.
     passthrough : bool, default=False
         The regressor gets X without its date and id columns. True leaves them in,
-        with the date as a year such as 2024.5.
+        with the date as a year such as 2024.5, as does a regressor with column roles.
 
     Attributes
     ----------
@@ -110,7 +110,8 @@ class MarketIndexRegressor(PriceMetaRegressor):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            The sales. One without a date is taken to be at the average level.
+            The sales. One without a date, or with a lone date far beyond the rest,
+            is taken to be at the average level.
         y : array-like of shape (n_samples,)
             Positive prices.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -134,6 +135,8 @@ class MarketIndexRegressor(PriceMetaRegressor):
             years = self._clock.read(table[date])
         dated = ~np.isnan(years) & (weights > 0)
         if dated.any():
+            years[years > last_time(years[dated], weights=weights[dated])] = np.nan
+            dated &= ~np.isnan(years)
             index = self._index = self._estimate_index(
                 table[dated], years[dated], prices[dated], weights[dated]
             )
@@ -166,7 +169,8 @@ class MarketIndexRegressor(PriceMetaRegressor):
         roles = self.column_roles_
         date, identifier = roles["date_column"], roles["id_column"]
         kept = [name for name in table if name not in (date, identifier)]
-        if kept and not self.passthrough:
+        # A regressor with roles of its own expects the user's columns.
+        if kept and not (self.passthrough or role_params(self._get_regressor())):
             return X if len(kept) == table.shape[1] else like_input(X, table, kept)
         return like_input(X, table, table.columns, {date: years} if date else {})
 

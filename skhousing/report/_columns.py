@@ -9,10 +9,17 @@ import pandas as pd
 
 from skhousing._utils.columns import column_kind, to_numbers
 from skhousing._utils.frames import find_column
-from skhousing._utils.roles import is_auto, plain_name
+from skhousing._utils.roles import find_coordinates, is_auto, plain_name
 from skhousing.io import _names
 
 _SALE = "sale|sold|sell|paid|clos|mutation|transact|transfer|kauf|vente"
+# Of several prices or dates, each pattern in turn narrows the choice.
+_PREFERRED = [
+    "^(?!.*(ask|list|guide|added|updated|range|band|^log))",
+    "^(?!prev|prior|last)",
+    f"{_SALE}|^price$|^date$",
+]
+_NOT_HOMES = "agent|broker|owner|buyer|seller|office|zip|post|district|town|neighbo"
 _AREAS = (
     "neighbo|district|suburb|stadtteil|borough|ward|town|city|commune|county|^area$"
 )
@@ -26,14 +33,10 @@ def match_column(name: str, table: pd.DataFrame, parameter: str) -> str:
     return find_column(name, list(table), parameter)
 
 
-def _choose(
-    candidates: Sequence[str], preferred: Sequence[str], parameter: str
-) -> str | None:
-    """Narrow candidates by each pattern in turn, until one is left."""
-    for pattern in preferred:
-        candidates = [
-            c for c in candidates if re.search(pattern, plain_name(c))
-        ] or candidates
+def _choose(candidates: Sequence[str], parameter: str) -> str | None:
+    for pattern in _PREFERRED:
+        matching = [c for c in candidates if re.search(pattern, plain_name(c))]
+        candidates = matching or candidates
     if len(candidates) > 1:
         raise ValueError(
             f"Columns {list(candidates)} could each be the "
@@ -46,13 +49,12 @@ def choose_price(table: pd.DataFrame, given: Any) -> str:
     """Resolve ``price_column``."""
     if not is_auto(given):
         return match_column(given, table, "price_column")
+    numbers = [c for c in table if column_kind(table[c]) == "number"]
     named = [c for c in table if _names.is_price(c) and not _names.is_unit_price(c)]
-    numeric = [
-        c for c in named if column_kind(table[c]) == "number" and table[c].nunique() > 2
-    ]
-    price = _choose(
-        numeric or named, ["^(?!prev|prior|last)", f"{_SALE}|^price$"], "price_column"
-    )
+    named += [c for c in numbers if plain_name(c) in ("sold", "paid", "amount")]
+    varied = [c for c in named if c in numbers and table[c].nunique() > 2]
+    per_area = [c for c in numbers if _names.is_price(c)]
+    price = _choose(varied or named or per_area, "price_column")
     if price is None:
         raise ValueError(
             f"No column looks like the price among {list(table)[:12]}"
@@ -62,48 +64,70 @@ def choose_price(table: pd.DataFrame, given: Any) -> str:
 
 
 def choose_date(table: pd.DataFrame, given: Any) -> str | None:
-    """Resolve ``date_column``, among columns of dates."""
+    """Resolve ``date_column``. None leaves it to :func:`find_date_parts`."""
     if not is_auto(given):
         return given and match_column(given, table, "date_column")
-    dates = [
-        c for c in table if column_kind(table[c]) == "date" and table[c].notna().any()
+    kinds = {
+        name: column_kind(column)
+        for name, column in table.items()
+        if column.notna().any()
+        and not re.search("buil|constr|renov|birth", plain_name(name))
+    }
+    dates = [name for name in kinds if kinds[name] == "date"]
+    named = [name for name in kinds if _names.is_date(name)]
+    dates += [
+        n for n in named if kinds[n] == "number" and _between(table[n], 1500, 2200)
     ]
-    dates = [
-        c for c in dates if not re.search("buil|constr|renov|birth", plain_name(c))
-    ]
-    unread = [
-        c
-        for c in table
-        if _names.is_date(c)
-        and column_kind(table[c]) == "category"
-        and table[c].astype("string").str.contains(r"\d").any()
-    ]
-    if unread and not dates:
-        raise ValueError(
-            f"Column {unread[0]!r} has dates such as "
-            f"{table[unread[0]].dropna().iloc[0]!r} that cannot be read. Write them as "
-            "2024-01-31, or go without by setting date_column to none."
-        )
-    return _choose(dates, ["^(?!prev|prior|last)", f"{_SALE}|^date$"], "date_column")
+    for name in [] if dates else named:
+        if (
+            kinds[name] == "category"
+            and table[name].astype("string").str.contains(r"\d").any()
+        ):
+            raise ValueError(
+                f"Column {name!r} has dates such as {table[name].dropna().iloc[0]!r} "
+                "that cannot be read. Write them as 2024-01-31, or go without by "
+                "setting date_column to none."
+            )
+    date = _choose(dates, "date_column")
+    # The year of sale beats the day on which a listing was added.
+    listed = date and not re.search(_PREFERRED[0], plain_name(date))
+    return None if listed and find_date_parts(table) else date
+
+
+def _between(column: pd.Series, least: float, most: float) -> bool:
+    return (
+        column_kind(column) == "number" and column.dropna().between(least, most).all()
+    )
 
 
 def find_date_parts(table: pd.DataFrame) -> list[str]:
     """Find the year of sale, and its month if there is one."""
-    parts: list[str] = []
-    for unit, least, most in [("(yr|year)", 1500, 2200), ("(mo|month)", 1, 12)]:
+
+    def find(unit: str, least: int, most: int, bare: bool) -> list[str]:
+        pattern = f"{unit}(of)?(sold|sale)|(sale|sold){unit}" + f"|{unit}" * bare
+        found = [name for name in table if re.fullmatch(pattern, plain_name(name))]
+        return [name for name in found if _between(table[name], least, most)][:1]
+
+    # "Year" alone may be the year built, but not beside a month.
+    month = find("(mo|month)", 1, 12, bare=True)
+    year = find("(yr|year)", 1500, 2200, bare=bool(month))
+    return year + month if year else []
+
+
+def choose_place(
+    table: pd.DataFrame, given: Any, units: str
+) -> tuple[list[str] | None, str]:
+    """Resolve ``coordinate_columns`` and their units."""
+    if is_auto(given):
+        table = table.loc[:, table.notna().any()]
         found = [
-            name
-            for name in table
-            if re.fullmatch(
-                f"{unit}(of)?(sold|sale)|(sale|sold){unit}", plain_name(name)
-            )
-            and column_kind(table[name]) == "number"
-            and table[name].dropna().between(least, most).all()
+            [name for name in table if re.search(pattern, plain_name(name))]
+            for pattern in ("latt?itude", "longt?itude")
         ]
-        if not found:
-            break
-        parts.append(found[0])
-    return parts
+        given = [*found[0], *found[1]] if list(map(len, found)) == [1, 1] else given
+    elif given is not None:
+        given = [match_column(name, table, "coordinate_columns") for name in given]
+    return find_coordinates(table, given, units)
 
 
 def join_date_parts(table: pd.DataFrame, parts: Sequence[str]) -> pd.Series:
@@ -119,6 +143,7 @@ def choose_id(table: pd.DataFrame, given: Any) -> str | None:
     if not is_auto(given):
         return given and match_column(given, table, "id_column")
     ids = [c for c in table if _names.is_id(c) and table[c].nunique() > len(table) / 4]
+    ids = [name for name in ids if not re.search(_NOT_HOMES, plain_name(name))]
     homes = [
         c
         for c in ids

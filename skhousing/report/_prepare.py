@@ -9,7 +9,8 @@ import pandas as pd
 
 from skhousing._utils.columns import column_kind, to_numbers
 from skhousing._utils.frames import TableLike, as_table
-from skhousing._utils.roles import find_coordinates, is_auto, plain_name
+from skhousing._utils.levels import level_names
+from skhousing._utils.roles import is_auto, plain_name
 from skhousing.io import screen_sales
 from skhousing.report import _columns
 
@@ -123,18 +124,19 @@ class PreparedSales:
             aligned[date] = _columns.join_date_parts(aligned, self.date_parts)
         for name, column in self.X.items():
             if column_kind(column) == "category" and name != self.roles["id_column"]:
-                spellings = {
-                    str(level).lower(): level for level in column.dropna().unique()
-                }
-                levels = aligned[name].astype(object)
-                aligned[name] = (
-                    levels.astype("string")
-                    .str.lower()
-                    .map(spellings)
-                    .astype(object)
-                    .where(lambda known: known.notna(), levels)
-                )
+                aligned[name] = _respell(aligned[name], column)
         return aligned[list(self.X)]
+
+
+def _respell(levels: pd.Series, known: pd.Series) -> pd.Series:
+    """Spell levels as the sales do, whatever their case and leading zeros."""
+
+    def keys(column: pd.Series) -> pd.Series:
+        return pd.Series(level_names(column), column.index).str.lower().str.lstrip("0")
+
+    known = known.dropna().drop_duplicates()
+    matched = keys(levels).map(dict(zip(keys(known), known, strict=True)))
+    return levels.astype(object).mask(matched.notna() & ~levels.isin(known), matched)
 
 
 def prepare_sales(
@@ -204,12 +206,7 @@ def prepare_sales(
         date = " + ".join([*parts, "date"])
         table = table.assign(**{date: _columns.join_date_parts(table, parts)})
         table = table.drop(columns=parts)
-    if coordinate_columns is not None and not is_auto(coordinate_columns):
-        coordinate_columns = [
-            _columns.match_column(name, table, "coordinate_columns")
-            for name in coordinate_columns
-        ]
-    place, units = find_coordinates(table, coordinate_columns, coordinate_units)
+    place, units = _columns.choose_place(table, coordinate_columns, coordinate_units)
     roles: dict[str, Any] = {
         "date_column": date,
         "coordinate_columns": place,
@@ -217,6 +214,7 @@ def prepare_sales(
         "id_column": _columns.choose_id(table, id_column),
     }
 
+    area = None if is_auto(area_column) else _columns.choose_area(table, area_column)
     screening = screen_sales(table, price, **roles)
     used = screening.keep if screen else prices > 0
     if used.sum() < MIN_SALES:
@@ -224,7 +222,7 @@ def prepare_sales(
             f"Only {used.sum()} of {len(table)} rows have a usable price in column "
             f"{price!r}, and at least {MIN_SALES} are needed."
         )
-    kept += filter(None, [price, date, roles["id_column"], *(place or ())])
+    kept += filter(None, [price, date, area, roles["id_column"], *(place or ())])
     for name in table.columns.difference(kept, sort=False):
         if why := screening.leaky_columns.get(name) or _columns.why_useless(
             name, table[name]

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.clock import Clock
+from skhousing._utils.clock import Clock, last_time
 from skhousing._utils.columns import column_kinds, to_numbers
 from skhousing._utils.frames import (
     RawTableMixin,
@@ -50,7 +50,7 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     standard deviation, and ``nearby_distance`` their mean distance in metres. All but
     the last are on the scale of y, for which log prices work best.
 
-    A sale never informs a row identical to it, or with its id and date, so the
+    A sale never informs a row identical to it, or at its spot on its date, so
     training rows can be transformed without leaking their prices. Far from any sale,
     ``nearby_price`` fades to the median. Missing and (0, 0) coordinates get the
     features of the whole market.
@@ -94,7 +94,7 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     >>> home = pd.DataFrame({"northing": [490.0], "easting": 500.0})
     >>> encoder.transform(home)[["nearby_price", "nearby_distance"]].round(2)
        nearby_price  nearby_distance
-    0          12.5             20.0
+    0          12.5            16.67
     """
 
     def __init__(
@@ -162,19 +162,21 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         return self
 
     def _learn_columns(self, table: pd.DataFrame, weights: np.ndarray) -> None:
-        date, identifier = (
-            self.column_roles_.get(r) for r in ("date_column", "id_column")
-        )
-        self._kinds = column_kinds(table)
+        roles = self.column_roles_
+        date, identifier = roles["date_column"], roles["id_column"]
+        self._kinds = {n: k for n, k in column_kinds(table).items() if n != identifier}
         self._clock, self._last_year = None, np.nan
         if date is not None and table[date].notna().any():
             self._clock = Clock.of(table[date])
-            self._last_year = float(np.nanmax(self._clock.read(table[date])))
+            self._last_year = last_time(self._clock.read(table[date]), weights=weights)
         self._resales = False
         if identifier is not None:
-            sales = table[table[identifier].notna()]
-            distinct = len(np.unique(row_keys(sales, self._kinds)))
-            self._resales = len(np.unique(property_keys(sales[identifier]))) < distinct
+            sales = {
+                "id": property_keys(table[identifier]),
+                "row": row_keys(table, self._kinds),
+            }
+            ids = pd.DataFrame(sales).drop_duplicates()["id"]
+            self._resales = bool(ids[ids != 0].duplicated().any())
 
         given, names = self.likeness_columns, list(table)
         if not isinstance(given, Mapping):
@@ -204,13 +206,9 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         if self._clock is not None:
             years = self._clock.read(table[roles["date_column"]])[:, None]
             years = np.nan_to_num(years, nan=self._last_year)
-        if identifier := roles["id_column"]:
-            named = table[identifier].notna().to_numpy()
-            ids = np.where(named, property_keys(table[identifier]), keys)
-            properties = ids[:, None] if self._resales else nothing
-            if self._clock is not None:
-                sale = pd.DataFrame({"id": ids, "year": years[:, 0]})
-                keys = pd.util.hash_pandas_object(sale, index=False).to_numpy()
+        if self._resales:
+            ids = property_keys(table[roles["id_column"]])
+            properties = np.where(ids != 0, ids, keys)[:, None]
         return Sites(
             read_points(table, roles), traits.clip(-5, 5), years, properties, keys
         )

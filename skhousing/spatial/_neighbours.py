@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import Parallel, delayed
 
+from skhousing._utils.identity import SAME_SPOT
 from skhousing._utils.places import along_ground
 from skhousing._utils.search import PointSearch
 from skhousing._utils.stats import pull_in, weighted_quantile
@@ -26,7 +27,7 @@ class Neighbours:
     distances : ndarray
         Their distances in metres.
     counts : ndarray
-        Their sample weights; 0 for the home's own sale, or if it has no place.
+        Their sample weights; 0 for the home's own sale, a spare, or a home unplaced.
     weights : ndarray
         Their kriging weights, for deviations from the typical value.
     variances : ndarray of shape (n_homes,)
@@ -76,7 +77,7 @@ class NeighbourModel:
         n_neighbors: int,
         units: str,
     ) -> None:
-        self.units = units
+        self.units, self.wanted = units, n_neighbors
         self.rows, self.counts = _distinct_rows(sites, values, weights)
         # One more than asked for, as a training sale finds itself.
         self.width = min(n_neighbors + 1, len(self.rows))
@@ -103,8 +104,11 @@ class NeighbourModel:
     def _gather(self, homes: Sites) -> tuple[Sites, np.ndarray, np.ndarray, np.ndarray]:
         _, found = self._search.nearest(_search_points(homes), self.width)
         groups = homes.with_neighbours(self.sites[found])
-        counts = self.counts[found] * (groups.keys[:, 1:] != groups.keys[:, :1])
         chords = np.linalg.norm(groups.points[:, 1:] - groups.points[:, :1], axis=2)
+        own = groups.keys[:, 1:] == groups.keys[:, :1]
+        if groups.years.size:
+            own |= (chords < SAME_SPOT) & (groups.years[:, 1:, 0] == groups.years[:, 0])
+        counts = self.counts[found] * (~own & (np.cumsum(~own, axis=1) <= self.wanted))
         return groups, found, counts, along_ground(chords, self.units)
 
     def find(self, homes: Sites, n_threads: int) -> Neighbours:

@@ -28,7 +28,7 @@ class HuberBooster:
         import xgboost
 
         target, n_threads = y.astype(np.float32), count_threads(self.n_jobs)
-        weights = (weights / min(1, weights.mean())).astype(np.float32)
+        weights = weights.astype(np.float32)
 
         def huber(predicted: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
             errors = predicted - target
@@ -84,6 +84,8 @@ def fit_booster(
                 "booster. Use one that has a monotonic_cst or monotone_constraints."
             )
         booster.set_params(**{known.pop(): tuple(directions)})
+    # Some boosters refuse an input that has no values at all.
+    X[:, np.isnan(X).all(axis=0)] = 0
     params = {} if (weights == 1).all() else weight_params(booster, weights)
     return booster.fit(X, y, **params)
 

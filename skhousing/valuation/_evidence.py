@@ -1,11 +1,13 @@
 """How well the training sales support the valuation of a home."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from skhousing._utils.clock import Clock
-from skhousing._utils.columns import column_kinds, to_numbers
+from skhousing._utils.clock import Clock, last_time
+from skhousing._utils.columns import to_numbers
 from skhousing._utils.levels import MISSING, encode_levels, learn_levels, level_names
 from skhousing._utils.places import along_ground, read_points
 from skhousing._utils.roles import Roles, role_columns
@@ -19,10 +21,14 @@ class Evidence:
     """Where, when and at what sizes there were sales."""
 
     def __init__(
-        self, table: pd.DataFrame, roles: Roles, log_prices: np.ndarray
+        self,
+        table: pd.DataFrame,
+        kinds: Mapping[str, str],
+        roles: Roles,
+        log_prices: np.ndarray,
     ) -> None:
         self.roles, self.quantiles, self.levels = roles, {}, {}
-        for name, kind in column_kinds(table).items():
+        for name, kind in kinds.items():
             if name in role_columns(roles) or table[name].isna().all():
                 continue
             if kind == "number":
@@ -35,7 +41,7 @@ class Evidence:
         if (date := roles["date_column"]) and table[date].notna().any():
             self.clock = Clock.of(table[date])
             years = self.clock.read(table[date])
-            self.first, self.last = float(np.nanmin(years)), float(np.nanmax(years))
+            self.first, self.last = float(np.nanmin(years)), last_time(years)
             self.spans_time = self.last > self.first
 
         self.search = None

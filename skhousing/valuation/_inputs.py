@@ -23,13 +23,13 @@ _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 @dataclass
 class Input:
-    """One input of the trees, and the columns that share its effect.
+    """One input of the trees, and each column's share of its effect.
 
     Quality has none: its effect follows the terms that it sums.
     """
 
     values: np.ndarray
-    columns: tuple[str, ...]
+    columns: dict[str, float]
     direction: int = 0
 
 
@@ -59,7 +59,8 @@ class TreeInputs:
         }
         self.free = [name for name in numbers if name not in additive.directions]
         sizes = [name for name in self.free if _is_size(numbers[name])]
-        self.sizes = list(terms[sizes].std(ddof=0).nlargest(_MAX_RATIO_COLUMNS).index)
+        importance = terms[sizes].std(ddof=0) + 1e-9
+        self.sizes = importance.nlargest(_MAX_RATIO_COLUMNS).to_dict()
 
         self.years, self.year_columns, self.properties = None, [], None
         if date := roles["date_column"]:
@@ -94,26 +95,27 @@ class TreeInputs:
             else:
                 values[name] = to_floats(table[name], self.kinds[name])
             direction = additive.directions.get(name, 0)
-            inputs.append(Input(values[name], (name,), direction))
+            inputs.append(Input(values[name], {name: 1}, direction))
         for top, bottom in combinations(self.sizes, 2):
             ratios = values[top] / np.where(values[bottom] > 0, values[bottom], np.nan)
-            inputs.append(Input(ratios, (top, bottom)))
+            share = self.sizes[top] / (self.sizes[top] + self.sizes[bottom])
+            inputs.append(Input(ratios, {top: share, bottom: 1 - share}))
         quality = self.quality_terms(terms).sum(axis=1)
-        inputs.append(Input(quality, ()))
+        inputs.append(Input(quality, {}))
 
         if date := roles["date_column"]:
             years = to_numbers(table[date])
-            inputs.append(Input(years, (date,)))
+            inputs.append(Input(years, {date: 1}))
             for name in self.year_columns:
                 direction = -additive.directions.get(name, 0)
                 ages = np.floor(years) - values[name]
-                inputs.append(Input(ages, (name,), direction))
+                inputs.append(Input(ages, {name: 1}, direction))
         if columns := roles["coordinate_columns"]:
             units = roles["coordinate_units"]
             places = read_coordinates(table, columns, units)
             north, east = to_plane(places, self.centre, units).T
             axes = north, east, north + east, north - east
-            inputs += [Input(axis, (self.place,)) for axis in axes]
+            inputs += [Input(axis, {self.place: 1}) for axis in axes]
         if near is not None:
             inputs += self._nearby(table, quality, near)
         return inputs
@@ -129,8 +131,8 @@ class TreeInputs:
         of_quality = np.zeros(len(parts))
         for one, effect in zip(inputs, effects.T, strict=True):
             of_quality += 0 if one.columns else effect
-            for name in one.columns:
-                parts[name] += effect / len(one.columns)
+            for name, share in one.columns.items():
+                parts[name] += share * effect
         if not self.free:
             return
         # In proportion to each term, except where the terms all but cancel.
@@ -161,16 +163,15 @@ class TreeInputs:
         ]
         if self.properties is not None:
             found += self._last_sale(table, near)
-        inputs = [Input(values, (self.place,)) for values in found]
-        return [*inputs, Input(quality - usual_quality, ())]
+        inputs = [Input(values, {self.place: 1}) for values in found]
+        return [*inputs, Input(quality - usual_quality, {})]
 
     def _last_sale(self, table: pd.DataFrame, near: Neighbours) -> list[np.ndarray]:
         """Return the years since the home's own last sale, and how it sold then."""
         assert self.properties is not None and self.years is not None
         roles, sales = self.additive.roles, near.sales[:, :8]
-        ids = table[roles["id_column"]]
-        same = self.properties[sales] == property_keys(ids)[:, None]
-        same &= (near.counts[:, :8] > 0) & ids.notna().to_numpy()[:, None]
+        ids = property_keys(table[roles["id_column"]])[:, None]
+        same = (self.properties[sales] == ids) & (ids != 0) & (near.counts[:, :8] > 0)
         gaps = to_numbers(table[roles["date_column"]])[:, None] - self.years[sales]
         gaps = np.where(same & (gaps > 0), gaps, np.inf)
         rows, latest = np.arange(len(gaps)), gaps.argmin(axis=1)

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import check_cv
 from sklearn.utils.validation import check_is_fitted
 
+from skhousing._utils.columns import column_kinds
 from skhousing._utils.frames import (
     TableLike,
     as_table,
@@ -27,7 +28,9 @@ from skhousing._utils.roles import (
     count_dates,
     find_date,
     find_roles,
+    is_auto,
     model_roles,
+    named_in,
     role_params,
 )
 from skhousing._utils.validation import check_fraction, check_prices, check_weights
@@ -63,7 +66,8 @@ class PriceIntervalRegressor(PriceMetaRegressor):
         The held-out sales. None takes up to three periods of a sixth each, or five
         shuffled folds, stopping at about 4,000 sales. A number sets how many.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
-        As for :class:`~skhousing.HousePriceRegressor`. "auto" follows the regressor.
+        As for :class:`~skhousing.HousePriceRegressor`. "auto" follows the regressor,
+        and a regressor's own "auto" follows these.
     random_state : int, RandomState instance or None, default=0
         Shuffles the folds.
 
@@ -111,7 +115,15 @@ class PriceIntervalRegressor(PriceMetaRegressor):
         self.random_state = random_state
 
     def _default_regressor(self) -> BaseEstimator:
-        return accept_weights(HousePriceRegressor(**role_params(self)))
+        return accept_weights(HousePriceRegressor())
+
+    def _get_regressor(self) -> BaseEstimator:
+        """Return the regressor, with the roles that were named only here."""
+        regressor, own = super()._get_regressor(), role_params(self)
+        open_roles = [
+            r for r, value in role_params(regressor).items() if is_auto(value)
+        ]
+        return clone(regressor).set_params(**{role: own[role] for role in open_roles})
 
     def fit(
         self,
@@ -148,11 +160,13 @@ class PriceIntervalRegressor(PriceMetaRegressor):
         # A regressor in currency may go below zero, where there is no log.
         self._floor = float(prices[used].min() / 2)
 
+        codes = named_in(self, ["categorical_features"]).get("categorical_features")
+        kinds = column_kinds(table, codes)
         signs, tested = [], []
         for train, test in self._splits(table, used, prices):
             test = test[:: 1 + len(test) // _MAX_ERRORS]
             model = self._fit_rows(X, prices, train, params)
-            evidence = Evidence(table.iloc[train], roles, logs[train])
+            evidence = Evidence(table.iloc[train], kinds, roles, logs[train])
             signs.append(self._assess(model, evidence, take_rows(X, test))[1])
             tested.append(test)
             del model, evidence
@@ -164,7 +178,7 @@ class PriceIntervalRegressor(PriceMetaRegressor):
         order = np.argsort(scores)
         self.scores_, self._score_weights = scores[order], weights[rows][order]
 
-        self._evidence = Evidence(table.iloc[used], roles, logs[used])
+        self._evidence = Evidence(table.iloc[used], kinds, roles, logs[used])
         return self
 
     def _splits(

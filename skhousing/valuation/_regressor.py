@@ -146,7 +146,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         y : array-like of shape (n_samples,)
             Positive prices.
         sample_weight : array-like of shape (n_samples,), default=None
-            The weight of each sale.
+            The weight of each sale. Only their ratios matter.
 
         Returns
         -------
@@ -184,6 +184,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         )
         progress(f"Fitting {len(table):,} sales")
         used = weights > 0
+        weights = weights / weights[used].mean()
         with config_context(enable_metadata_routing=False, transform_output="default"):
             self.market_ = market.fit(
                 table.loc[used, self._order], prices[used], weights[used]

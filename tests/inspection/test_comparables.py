@@ -1,8 +1,11 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import haversine_distances
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from skhousing import MarketIndexRegressor
 from skhousing.evaluation import standard_models
@@ -72,3 +75,39 @@ def test_a_home_without_a_date_or_place(town, valuer):
     pd.testing.assert_frame_equal(found, dated)
     assert len(found) == 5
     assert found["distance"].isna().all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda homes: homes.assign(property_id=None).astype({"latitude": "float32"}),
+        lambda homes: homes.assign(property_id="").round({"longitude": 5}),
+        lambda homes: homes.assign(
+            property_id=homes["property_id"].map("{:06}".format), latitude=np.nan
+        ),
+    ],
+)
+def test_the_same_property_is_known_however_it_is_written(town, valuer, change):
+    X, y = town[0], town[1]
+    homes = X[X["property_id"].duplicated()]
+    home, sale = pairs(find_comparables(valuer, change(homes), X, y), homes, X)
+    assert (home["property_id"] != sale["property_id"]).all()
+
+
+def test_roles_are_found_in_any_step_of_a_pipeline(town):
+    X = town[0][:600].rename(columns={"sale_date": "closed"}).astype({"closed": str})
+    model = make_pipeline(
+        FunctionTransformer(), MarketIndexRegressor(date_column="closed")
+    )
+    found = find_comparables(model.fit(X, town[1][:600]), X[300:330], X, town[1][:600])
+    assert (found["age"] >= 0).all()
+
+
+def test_polars_dates_and_categories(town):
+    X, y = town[0][:600], town[1][:600]
+    frame = pl.from_pandas(X).cast({"sale_date": pl.Date, "district": pl.Categorical})
+    ours, theirs = (
+        find_comparables(MarketIndexRegressor().fit(t, y), t[-3:], t, y)
+        for t in (frame, X)
+    )
+    pd.testing.assert_frame_equal(ours, theirs)

@@ -67,7 +67,8 @@ def test_known_effects_are_recovered(town, valuer):
     for name in ["area", "location", "market", "property_type", "year_built"]:
         assert logs[name].corr(effects[name]) > 0.9
         assert 0.75 < np.polyfit(effects[name], logs[name], 1)[0] < 1.25
-    assert logs["bedrooms"].abs().mean() < 0.015
+    # Bedrooms have no effect, but trees use them a little as a sign of the area.
+    assert logs["bedrooms"].abs().mean() < 0.1 * logs["area"].abs().mean()
     assert typical.std() < 0.01
 
 

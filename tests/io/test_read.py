@@ -259,3 +259,50 @@ def test_sheets_that_look_alike_need_a_choice(tmp_path):
     with pytest.raises(ValueError, match=r"\['2023', '2024'\].*sheet"):
         read_sales(tmp_path / "a.xlsx")
     assert read_sales(tmp_path / "a.xlsx", sheet="2024")["price"].tolist() == [2024]
+
+
+@pytest.mark.parametrize("name", ["Price", "Size"])
+def test_one_slip_does_not_divide_a_column_by_a_thousand(read, name):
+    sign = "$" * (name == "Price")
+    cells = [f"{sign}{n},000" for n in range(200, 260)] + [f"{sign}250,00"]
+    with pytest.warns(UserWarning, match="250,00'.*row 62"):
+        values = read(column(name, *cells), decimal=None if sign else ".")[name]
+    assert_allclose(values, [*range(200_000, 260_000, 1000), np.nan])
+    if not sign:
+        with pytest.raises(ValueError, match="decimal="):
+            read(column(name, *cells))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('Town,Beds,Price\nN,3,100\n",2,200\n",4,300\nS,3,400', "Row 3 opens a quot"),
+        (column("Distance", "500 m", "1.2 km"), "mixes the units"),
+        (column("Lot", "0.25 acres", "5000 sqft", "6500"), "mixes the units"),
+    ],
+)
+def test_what_would_be_misread_is_refused(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_the_title_sets_the_unit(read):
+    lots = read(column("Lot (acres)", "0.25", "21780 sqft", "2"))
+    assert_allclose(lots["Lot (acres)"], [0.25, 0.5, 2])
+
+
+def test_a_common_word_among_numbers_is_a_level(read):
+    assert read(column("Beds", *[1, 2, 3, "Studio"] * 5))["Beds"][3] == "Studio"
+
+
+def test_sparse_homes_stay_and_summaries_go(read):
+    header = "Sale,Home,Home,Sale\nStreet,Beds,Town,Price\nStreet,Beds,Town,Price\n"
+    rows = "High St,3,North,5\n" * 3 + "Median Rd,2,,6\n,,North,\n,4,,\n"
+    sales = read(f"{header}{rows}Max,4,,6\nAverage price,,,5.5\n\n,,,21\n")
+    assert list(sales) == ["Street", "Beds", "Town", "Price"]
+    assert_allclose(sales["Beds"], [3, 3, 3, 2, np.nan, 4])
+
+
+def test_accents_and_a_row_of_units(read):
+    sales = read("Town,Area\n,m²\nDún,80\nDu\u0301n,90\ndún.,100\n")
+    assert sales.to_dict("list") == {"Town": ["Dún"] * 3, "Area": [80, 90, 100]}

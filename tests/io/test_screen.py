@@ -62,6 +62,9 @@ def test_gifts_are_nominal_even_when_they_are_most_rows(sales):
         lambda s: (0.01 * s["price"]).clip(upper=3000),
         lambda s: pd.qcut(s["price"], 5, labels=False),
         lambda s: s["price"] - s["land"],
+        lambda s: (s["land"] / s["price"]).round(4),
+        lambda s: s["price"] * np.resize([0.75, 0.8, 0.9], len(s)),
+        lambda s: pd.cut(s["price"], [0, 3e5, 4e5, 1e9]).astype(str),
     ],
 )
 def test_columns_computed_from_the_price_are_found_whatever_their_name(sales, formula):
@@ -76,3 +79,12 @@ def test_an_assessment_or_an_earlier_price_is_no_leak(sales):
     assert not screen_sales(
         sales.assign(assessed=near, previous_price=near / 2), "price"
     ).leaky_columns
+
+
+def test_a_house_and_its_outbuilding_share_a_price_at_one_address(sales):
+    sales = sales.drop(columns=["latitude", "longitude", "property_id"])[:500]
+    sales["street"] = [f"{n % 200} Road" for n in range(500)]
+    sales.loc[:4, "price"] += 250
+    sales = pd.concat([sales, sales[:5].assign(area=0)], ignore_index=True)
+    shared = screen_sales(sales, "price").reasons == "one price for several parcels"
+    assert np.flatnonzero(shared).tolist() == [*range(5), *range(500, 505)]

@@ -118,3 +118,28 @@ def test_without_dates_there_is_no_index():
     X, y = market(np.zeros_like, 50)
     with pytest.raises(ValueError, match="no dates"):
         MarketIndexRegressor().fit(X[["area"]], y).restate([1], ["2020-01-01"])
+
+
+def test_a_lone_future_date_does_not_become_the_last_sale():
+    X, y = market(lambda years: 0.1 * years, 600)
+    expected = MarketIndexRegressor().fit(X, y).predict(X[["area"]])
+    X.loc[7, "sold"] = pd.Timestamp("2032-01-01")
+    assert_allclose(
+        MarketIndexRegressor().fit(X, y).predict(X[["area"]]), expected, rtol=0.01
+    )
+
+
+def test_a_slip_among_dates_as_numbers_is_refused():
+    X, y = market(np.zeros_like, 100)
+    X = X.assign(date=X.pop("sold").dt.strftime("%Y%m%d").astype(int))
+    X.loc[[3, 7], "date"] = [0, -1]
+    with pytest.raises(ValueError, match=r"'date' must hold.*1 row \(position 7\)"):
+        MarketIndexRegressor().fit(X, y)
+
+
+def test_weights_do_not_switch_off_the_quality_adjustment():
+    X, y = market(np.zeros_like, 600)
+    growth = np.linspace(0, 100, 600)
+    X, y = X.assign(area=X["area"] + growth), y * np.exp(growth / 200)
+    # Unadjusted, the growing areas would put the start at 61.
+    assert MarketIndexRegressor().fit(X, y, np.full(600, 2)).index_["index"][0] > 92

@@ -80,3 +80,32 @@ def test_the_studies_files(shared):
     assert homes[ames.roles["date_column"]][0] == np.datetime64("2010-06-15")
     wexford = prepare_sales(read_sales(shared / "studies" / "wexford.csv"))
     assert set(wexford.left_out) == {"Index", "county", "model"}
+
+
+@pytest.mark.parametrize(
+    ("asked", "paid"),
+    [
+        ("Asking price", "Sold for"),
+        ("List price", "Last sold price"),
+        ("List Price", "Property Sale Price"),
+        ("Log Sale Price", "SALE_PRC"),
+    ],
+)
+def test_the_price_paid_is_chosen_and_the_other_left_out(town, asked, paid):
+    X, y = town[0][:100], town[1][:100]
+    sales = prepare_sales(X.assign(**{asked: y * np.linspace(1, 1.3, 100), paid: y}))
+    assert (sales.price_column, list(sales.left_out)) == (paid, [asked])
+
+
+def test_roles_under_other_names(table):
+    sold = table.pop("sale_date")
+    table = table.rename(columns={"latitude": "Lattitude", "longitude": "X6 longitude"})
+    table = table.assign(Year=sold.dt.year, Month=sold.dt.month, date_added=sold)
+    choices = prepare_sales(table.rename(columns={"property_id": "Agent ID"})).choices()
+    assert choices["Location"].startswith("Lattitude and X6 longitude")
+    assert (choices["Date"], choices["Id"]) == ("Year and Month", "none")
+
+
+def test_a_postcode_that_lost_its_zero_is_matched(table):
+    sales = prepare_sales(table.assign(zip=["02139", "02140"] * 150))
+    assert sales.align(table[:1].assign(zip=2139))["zip"].item() == "02139"

@@ -57,11 +57,13 @@ def test_distances_are_true_near_the_pole_and_across_the_date_line(centre):
     places = centre + np.random.default_rng(0).uniform(-0.5, 0.5, (60, 2))
     places[:, 1] = (places[:, 1] + 180) % 360 - 180
     X = pd.DataFrame(places, columns=["Lat", "LON"])
-    near = NearbySalesEncoder(4).fit(X[:50], np.arange(50)).neighbors(X[50:])
+    near = NearbySalesEncoder(5).fit(X[:50], np.arange(50)).neighbors(X[50:])
     truth = 6_371_008.8 * haversine_distances(
         np.radians(places[50:]), np.radians(places[:50])
     )
-    assert_allclose(near.distances, np.sort(truth)[:, :5], rtol=1e-6)
+    assert_allclose(
+        near.distances[near.counts > 0], np.sort(truth)[:, :5].ravel(), rtol=1e-6
+    )
 
 
 def test_feet_are_converted():
@@ -116,3 +118,11 @@ def test_swapped_coordinates_are_refused():
 def test_absent_coordinates_are_warned_of():
     with pytest.warns(UserWarning, match="found no coordinates"):
         NearbySalesEncoder().fit(pd.DataFrame({"x": [1, 2], "y": [3, 4]}), [1, 2])
+
+
+def test_a_sale_listed_again_under_another_id_does_not_leak(land):
+    X = land[0][:600]
+    X = pd.concat([X, X.assign(property_id=-X["property_id"], area=X["area"] + 1)])
+    y = np.tile(np.random.default_rng(0).normal(size=600), 2)
+    found = NearbySalesEncoder().fit_transform(X, y)["nearby_price"]
+    assert abs(np.corrcoef(found, y)[0, 1]) < 0.15

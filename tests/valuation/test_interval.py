@@ -128,3 +128,13 @@ def test_too_few_sales_for_the_level():
         model.predict_interval(X, 0.99)
     with pytest.raises(ValueError, match="between 0 and 1"):
         model.predict_interval(X, 90)
+
+
+def test_roles_and_codes_are_shared_with_the_regressor(town):
+    X = town[0][:400].rename(columns={"property_id": "apn"}).assign(zone=[10, 40] * 200)
+    inner = HousePriceRegressor(booster=False, categorical_features=["zone"])
+    model = PriceIntervalRegressor(inner, cv=1, id_column="apn").fit(X, town[1][:400])
+    assert model.regressor_.column_roles_["id_column"] == "apn"
+    assert (
+        model.value(X[-1:].assign(zone=25))["caution"].item() == "no sale had zone '25'"
+    )

@@ -177,3 +177,11 @@ def test_workers_of_a_parallel_search_share_the_cores(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     counts = Parallel(2)(delayed(count_threads)(None) for _ in range(2))
     assert sum(counts) <= max(cpu_count(), 2)
+
+
+def test_text_that_was_empty_in_training_is_ignored(town):
+    X, y = town[0][:100], town[1][:100]
+    model = quick().fit(X.assign(note=None), y)
+    assert_array_equal(
+        model.predict(X.assign(note="pool")), model.predict(X.assign(note=None))
+    )
