@@ -171,28 +171,25 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 check_size(sum(member.file_size for member in archive.infolist()))
-        with path.open("rb") as file:
-            book = calamine.CalamineWorkbook.from_filelike(file)
-        if sheet is not None and sheet not in book.sheet_names:
-            raise ValueError(f"It has no sheet {sheet!r}, only {book.sheet_names}.")
-        sheets = [
-            book.get_sheet_by_name(n) for n in ([sheet] if sheet else book.sheet_names)
-        ]
+        with path.open("rb") as file, pd.ExcelFile(file, engine="calamine") as book:
+            if sheet is not None and sheet not in book.sheet_names:
+                raise ValueError(f"It has no sheet {sheet!r}, only {book.sheet_names}.")
+            chosen = [sheet] if sheet else None
+            sheets = book.parse(chosen, header=None, dtype=object, na_filter=False)
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"It cannot be opened as a workbook ({error}).") from error
-    fullest = max(sheets, key=lambda one: one.width * one.height)
-    if not fullest.height:
+    name = max(sheets, key=lambda name: sheets[name].size)
+    if (cells := sheets[name]).empty:
         raise ValueError("It is empty.")
-    check_size(n_columns=fullest.width)
-    if len(alike := [one.name for one in sheets if one.width == fullest.width]) > 1:
+    check_size(n_columns=cells.shape[1])
+    if len(alike := [n for n in sheets if sheets[n].shape[1] == cells.shape[1]]) > 1:
         raise ValueError(
             f"Sheets {alike} could each hold the sales. Choose one with sheet."
         )
-    rows = [list(map(cell_text, row)) for row in fullest.to_python()]
-    cells = pd.DataFrame(rows, dtype=_TEXT)
-    cells.index += 1 + fullest.start[0]
-    notes = [f"Read sheet {fullest.name!r}, the fullest of {len(sheets)}."]
-    return Grid(cells, None, notes * (len(sheets) > 1))
+    notes = [f"Read sheet {name!r}, the fullest of {len(sheets)}."] * (len(sheets) > 1)
+    return Grid(
+        cells.map(cell_text).astype(_TEXT).set_axis(cells.index + 1), None, notes
+    )
 
 
 def cell_text(value: Any) -> str:

@@ -71,7 +71,7 @@ def _is_band(name: str, column: pd.Series, prices: np.ndarray) -> bool:
         pd.Series(prices).groupby(levels).agg(["min", "max"]).drop(-1, errors="ignore")
     )
     ordered = ends.sort_values("min").to_numpy().ravel()
-    return bool(len(ends) < len(prices) / 10 and (np.diff(ordered) >= 0).all())
+    return bool(len(ends) < (levels >= 0).sum() / 10 and (np.diff(ordered) >= 0).all())
 
 
 def _by_itself(values: np.ndarray, prices: np.ndarray) -> str | None:

@@ -71,7 +71,7 @@ def choose_date(table: pd.DataFrame, given: Any) -> str | None:
         name: column_kind(column)
         for name, column in table.items()
         if column.notna().any()
-        and not re.search("buil|constr|renov|birth", plain_name(name))
+        and not re.search("buil|constr|renov|lease", plain_name(name))
     }
     dates = [name for name in kinds if kinds[name] == "date"]
     named = [name for name in kinds if _names.is_date(name)]
