@@ -8,6 +8,7 @@ import pandas as pd
 from skhousing._cli._demo import search_models
 from skhousing._utils.columns import column_kind
 from skhousing._utils.roles import plain_name
+from skhousing._utils.threads import count_threads
 from skhousing.datasets import load_ames
 from skhousing.io import read_sales
 from skhousing.report import (
@@ -117,7 +118,11 @@ def _prepare(arguments: Namespace) -> PreparedSales:
 def _evaluate(
     sales: PreparedSales, output: Path, title: str, level: float, verbose: bool
 ) -> None:
-    evaluation = evaluate_sales(sales, confidence_level=level, verbose=verbose)
+    # Small fits gain more from processes than from threads, once they repay the start.
+    n_jobs = min(2, count_threads(None)) if 500 < len(sales.y) < 100_000 else None
+    evaluation = evaluate_sales(
+        sales, confidence_level=level, n_jobs=n_jobs, verbose=verbose
+    )
     comparison, summary = evaluation.comparison, evaluation.summary
     formats = {
         "rmsle": "{:.4f}".format,

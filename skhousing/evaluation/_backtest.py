@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils.parallel import Parallel, delayed
 
 from skhousing._utils.clock import is_calendar, read_days
 from skhousing._utils.columns import from_days
@@ -29,6 +30,7 @@ def backtest(
     date_column: Any = "auto",
     confidence_level: float = 0.9,
     return_predictions: bool = False,
+    n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Any:
     """Refit a model before each period, and test it on that period's sales.
@@ -52,6 +54,8 @@ def backtest(
         The level of the ranges, for a model that has ``predict_interval``.
     return_predictions : bool, default=False
         Also return each tested sale's prediction.
+    n_jobs : int, default=None
+        Number of periods fitted at once.
     verbose : bool, default=False
         Report each period on the ``skhousing`` logger, or else on standard error.
 
@@ -84,18 +88,15 @@ def backtest(
         cv = SaleDateSplit(int(cv), date_column=date)
     folds = list(split_rows(cv, X, prices, None))
 
+    progress(f"Backtesting {len(folds)} periods")
+    tests = Parallel(n_jobs, return_as="generator")(
+        delayed(_test)(model, X, prices, *fold, confidence_level) for fold in folds
+    )
     periods, predictions = [], []
-    for period, (train, test) in enumerate(folds, start=1):
-        progress(f"Testing period {period} of {len(folds)}")
-        fitted, homes = (
-            clone(model).fit(take_rows(X, train), prices[train]),
-            take_rows(X, test),
-        )
-        found = pd.DataFrame({"sale": test, "period": period, "price": prices[test]})
-        found["value"] = np.ravel(fitted.predict(homes))
+    for period, ((train, test), found) in enumerate(zip(folds, tests, strict=True), 1):
+        progress(f"Tested period {period} of {len(folds)}")
+        found.insert(1, "period", period)
         found["naive"] = _naive(points[train], days[train], prices[train], points[test])
-        if hasattr(fitted, "predict_interval"):
-            found[["low", "high"]] = fitted.predict_interval(homes, confidence_level)
         span = pd.Series(days[test]).agg(["min", "max"]).to_numpy()
         if date and is_calendar(table[date]):
             span = from_days(span)
@@ -108,6 +109,25 @@ def backtest(
     if return_predictions:
         return result, pd.concat(predictions, ignore_index=True)
     return result
+
+
+def _test(
+    model: BaseEstimator,
+    X: TableLike,
+    prices: np.ndarray,
+    train: np.ndarray,
+    test: np.ndarray,
+    confidence_level: float,
+) -> pd.DataFrame:
+    fitted = clone(model).fit(take_rows(X, train), prices[train])
+    homes, found = (
+        take_rows(X, test),
+        pd.DataFrame({"sale": test, "price": prices[test]}),
+    )
+    found["value"] = np.ravel(fitted.predict(homes))
+    if hasattr(fitted, "predict_interval"):
+        found[["low", "high"]] = fitted.predict_interval(homes, confidence_level)
+    return found
 
 
 def summarize_predictions(found: pd.DataFrame) -> dict[str, float]:

@@ -117,7 +117,7 @@ class Numbers:
             # One slip of the finger must not divide the whole column by a thousand.
             shorter = count(self.point ^ self.comma)
             doubtful = shorter < _FEWEST_SHORTER * count(unsure)
-            own = set() if money or doubtful or given else own
+            own = set() if money or doubtful else own
             in_file = in_file if own else in_file - written
         if len(own) == 1:
             return own.pop()

@@ -195,6 +195,7 @@ def evaluate_sales(
     *,
     models: Mapping[str, BaseEstimator] | None = None,
     confidence_level: float = 0.9,
+    n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Evaluation:
     """Backtest the valuation model with its ranges, beside other models.
@@ -211,6 +212,8 @@ def evaluate_sales(
         :func:`~skhousing.evaluation.standard_models`.
     confidence_level : float, default=0.9
         The level of the ranges. It is lowered if the sales are too few for it.
+    n_jobs : int, default=None
+        Number of test periods fitted at once.
     verbose : bool, default=False
         Report each step on the ``skhousing`` logger, or else on standard error.
 
@@ -226,7 +229,7 @@ def evaluate_sales(
     if later and len(folds[0][0]) < len(y) / 4:
         later, folds = False, list(split_rows(5, X, y, 0))[:2]
     models = standard_models(**sales.roles) if models is None else models
-    comparison = compare_models(models, X, y, cv=folds, verbose=verbose)
+    comparison = compare_models(models, X, y, cv=folds, n_jobs=n_jobs, verbose=verbose)
     comparison["split"] = "later sales, 2 periods" if later else "2 random fifths"
 
     model = ranged_model(sales)
@@ -240,6 +243,7 @@ def evaluate_sales(
         cv=folds,
         confidence_level=level,
         return_predictions=True,
+        n_jobs=n_jobs,
         verbose=verbose,
     )
     Progress(verbose)("Fitting all the sales")

@@ -45,7 +45,7 @@ def test_evaluate(files, capsys):
         "xgboost",
     ]:
         assert words in out
-    assert "Testing period 2 of 2" in err
+    assert "Tested period 2 of 2" in err
     html = page("report.html")
     for words in [
         "Accuracy on later sales",

@@ -306,3 +306,11 @@ def test_sparse_homes_stay_and_summaries_go(read):
 def test_accents_and_a_row_of_units(read):
     sales = read("Town,Area\n,m²\nDún,80\nDu\u0301n,90\ndún.,100\n")
     assert sales.to_dict("list") == {"Town": ["Dún"] * 3, "Area": [80, 90, 100]}
+
+
+def test_a_columns_own_values_beat_the_decimal_argument(read):
+    sales = read("Height;Price\n47.511;250.000\n47.5112;99.000\n", decimal=",")
+    assert sales.to_dict("list") == {
+        "Height": [47.511, 47.5112],
+        "Price": [250e3, 99e3],
+    }
