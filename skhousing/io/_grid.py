@@ -1,8 +1,8 @@
 """A file as a grid of text, before anything is taken for a header or a number."""
 
 import csv
-import io
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -19,6 +19,11 @@ MAX_BYTES = 4 * 2**30
 MAX_COLUMNS = 2000
 _SAMPLE_LINES = 50
 _MAX_LINE = 100_000
+_BLOCK = 2**18
+_NOT_TEXT = (
+    "It is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
+    "Save it as CSV, or name its encoding."
+)
 _TEXT = "string[pyarrow]"
 
 
@@ -47,30 +52,47 @@ def check_size(n_bytes: int = 0, n_columns: int = 0) -> None:
 
 def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
     """Read delimited text."""
-    normalizer = import_extra("charset_normalizer", "cli")
+    arrow = import_extra("pyarrow", "cli")
+    with arrow.memory_map(str(path)) as file:
+        data = file.read_buffer()
+        try:
+            encoding = encoding or _find_encoding(data)
+            sep, width = _find_shape(path, sep, encoding)
+            return Grid(_split_rows(data, sep, width, encoding), sep)
+        except (LookupError, UnicodeError) as error:
+            raise ValueError(f"{_NOT_TEXT} ({error})") from error
+
+
+def _blocks(data: Any) -> Iterator[np.ndarray]:
+    view = np.frombuffer(data, dtype=np.uint8)
+    return (view[start : start + _BLOCK] for start in range(0, len(view), _BLOCK))
+
+
+def _find_encoding(data: Any) -> str:
+    """Ask charset-normalizer, about the first block that is more than ASCII."""
+    block = next((block for block in _blocks(data) if block.max() > 127), None)
+    sample = b"" if block is None else block.tobytes()
+    if len(sample) == _BLOCK and b"\0" not in sample:
+        # The block may end within a character of UTF-8.
+        sample = sample.rstrip(bytes(range(128, 256)))
     # Left free, it takes Western European registers for rarer code pages.
-    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    valid = normalizer.from_bytes(
-        path.read_bytes(), threshold=99, cp_isolation=encodings
+    valid = import_extra("charset_normalizer", "cli").from_bytes(
+        sample, threshold=99, cp_isolation=["utf_8", "utf_16", "cp1252"]
     )
+    if not valid:
+        raise ValueError(_NOT_TEXT)
     # Its own ranking finds a table full of € signs likelier to be mojibake.
-    match = min(valid, key=lambda one: one.encoding == "cp1252", default=None)
-    data = b"\0"
-    if match is not None:
-        data = match.raw if match.encoding == "utf_8" else str(match).encode()
-    if data[:10_000].count(0) > len(data[:10_000]) / 500:
-        raise ValueError(
-            "It is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as CSV, or name its encoding."
-        )
-    with io.TextIOWrapper(io.BytesIO(data), "utf-8-sig") as file:
+    return min((one.encoding for one in valid), key="cp1252".__eq__)
+
+
+def _find_shape(path: Path, sep: str | None, encoding: str) -> tuple[str, int]:
+    """Return the separator and the number of columns, from the first lines."""
+    with path.open(encoding=encoding) as file:
         lines = iter(partial(file.readline, _MAX_LINE), "")
-        sample = list(
-            islice(
-                filter(str.strip, (line.replace("\0", "") for line in lines)),
-                _SAMPLE_LINES,
-            )
-        )
+        sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+    if "".join(sample).count("\0") > sum(map(len, sample)) / 500:
+        raise ValueError(_NOT_TEXT)
+    sample = [line.replace("\0", "").lstrip("\ufeff") for line in sample]
     if not sample:
         raise ValueError("It is empty.")
     check_size(
@@ -91,14 +113,14 @@ def read_text(path: Path, sep: str | None, encoding: str | None) -> Grid:
         widths[: widths.index(mode(w for w in widths if w > 1 or max(widths) == 1)) + 1]
     )
     check_size(n_columns=width)
-    return Grid(_split_rows(data, sep, width), sep)
+    return sep, width
 
 
-def _split_rows(data: bytes, sep: str, width: int) -> pd.DataFrame:
+def _split_rows(data: Any, sep: str, width: int, encoding: str) -> pd.DataFrame:
     arrow = import_extra("pyarrow", "cli")
     arrow_csv = import_extra("pyarrow.csv", "cli")
     ragged: dict[int, str] = {}
-    quoted = b'"' in data
+    quoted = any(b'"' in block.tobytes() for block in _blocks(data))
     names = [str(position) for position in range(width)]
     types = dict.fromkeys(names, arrow.large_string())
 
@@ -110,7 +132,10 @@ def _split_rows(data: bytes, sep: str, width: int) -> pd.DataFrame:
         return arrow_csv.read_csv(
             arrow.BufferReader(data),
             arrow_csv.ReadOptions(
-                column_names=names, use_threads=not handler, block_size=2**22
+                column_names=names,
+                encoding=encoding,
+                use_threads=not handler,
+                block_size=2**22,
             ),
             arrow_csv.ParseOptions(
                 delimiter=sep,
@@ -118,7 +143,7 @@ def _split_rows(data: bytes, sep: str, width: int) -> pd.DataFrame:
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             ),
-            arrow_csv.ConvertOptions(column_types=types, check_utf8=False),
+            arrow_csv.ConvertOptions(column_types=types),
         )
 
     try:
@@ -133,9 +158,14 @@ def _split_rows(data: bytes, sep: str, width: int) -> pd.DataFrame:
         rows = [_fit_row(number, row, sep, width) for number, row in ragged.items()]
         padded = pd.DataFrame(rows, index=list(ragged), columns=names, dtype=_TEXT)
         cells = pd.concat([cells, padded]).sort_index()
-    if quoted:
+    if quoted and len(cells) < _count_lines(data):
         _refuse_swallowed_rows(cells, sep)
     return cells
+
+
+def _count_lines(data: Any) -> int:
+    breaks = sum(np.count_nonzero(block == ord("\n")) for block in _blocks(data))
+    return int(breaks + (data[-1] != ord("\n")))
 
 
 def _refuse_swallowed_rows(cells: pd.DataFrame, sep: str) -> None:
@@ -175,7 +205,9 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
             if sheet is not None and sheet not in book.sheet_names:
                 raise ValueError(f"It has no sheet {sheet!r}, only {book.sheet_names}.")
             chosen = [sheet] if sheet else None
-            sheets = book.parse(chosen, header=None, dtype=object, na_filter=False)
+            sheets = pd.read_excel(
+                book, chosen, header=None, dtype=object, na_filter=False
+            )
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"It cannot be opened as a workbook ({error}).") from error
     name = max(sheets, key=lambda name: sheets[name].size)

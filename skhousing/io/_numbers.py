@@ -151,21 +151,28 @@ def read_plain(column: pd.Series) -> tuple[np.ndarray, set[str]] | None:
     whole = matches(top, r"-?\d+")
     if not whole.all() and matches(top[~whole], _EITHER).mean() > 0.5:
         return None
-    if (gaps := column == "").any():
-        column = column.mask(gaps)
+    dtype = "int64[pyarrow]" if whole.all() else "float64[pyarrow]"
+    if (values := _cast(column, dtype)) is None:
+        values = _cast(column.mask(column == ""), dtype)
+    if values is None:
+        return None
+    if not whole.all():
+        floats = values.to_numpy(float, na_value=np.nan)
+        return None if np.isinf(floats).any() else (floats, {"."})
+    numbers = (
+        values.to_numpy(float, na_value=np.nan)
+        if values.hasnans
+        else values.to_numpy(np.int64)
+    )
+    padded = column.str.startswith("0").sum() > np.count_nonzero(numbers == 0)
+    return None if padded else (numbers, set())
+
+
+def _cast(column: pd.Series, dtype: str) -> pd.Series | None:
     try:
-        values = column.astype("int64[pyarrow]" if whole.all() else "float64[pyarrow]")
+        return column.astype(dtype)
     except ValueError:
         return None
-    if whole.all():
-        zeros = column.str.startswith("0").sum()
-        if zeros and zeros != (column == "0").sum():
-            return None
-        return values.to_numpy(
-            float if gaps.any() else np.int64, na_value=np.nan if gaps.any() else 0
-        ), set()
-    floats = values.to_numpy(float, na_value=np.nan)
-    return None if np.isinf(floats).any() else (floats, {"."})
 
 
 def _to_floats(text: pd.Series) -> np.ndarray:

@@ -314,3 +314,11 @@ def test_a_columns_own_values_beat_the_decimal_argument(read):
         "Height": [47.511, 47.5112],
         "Price": [250e3, 99e3],
     }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_long_file_whose_first_accent_and_first_oddities_come_late(read, encoding):
+    rows = "".join(f"{n} High Street,{n % 7},{n}\n" for n in range(60_000))
+    sales = read(f"Address,Beds,Block\n{rows}Dún Sampla,,007\n".encode(encoding))
+    assert sales.iloc[-1].fillna("gap").tolist() == ["Dún Sampla", "gap", "007"]
+    assert sales["Beds"][:8].tolist() == [0, 1, 2, 3, 4, 5, 6, 0]
