@@ -43,8 +43,8 @@ class LogTargetRegressor(PriceMetaRegressor):
     correction_ : float
         The factor applied to predictions: 1 for the median.
     n_features_in_ : int
-        Number of columns seen during :term:`fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, where the regressor records them.
 
     Examples
@@ -133,12 +133,12 @@ class LogTargetRegressor(PriceMetaRegressor):
 
     @property
     def n_features_in_(self) -> int:
-        """Number of columns seen during :term:`fit`."""
+        """Number of columns seen during ``fit``."""
         return self.regressor_.n_features_in_
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        """Names of the columns seen during :term:`fit`."""
+        """Names of the columns seen during ``fit``."""
         return self.regressor_.feature_names_in_
 
     def __sklearn_tags__(self) -> Tags:

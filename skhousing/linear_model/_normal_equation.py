@@ -48,8 +48,8 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         The largest singular value over the smallest of the ``rank_`` that count,
         with each column of that X scaled to unit length.
     n_features_in_ : int
-        Number of columns seen during :term:`fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
 
     Examples

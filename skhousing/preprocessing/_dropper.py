@@ -30,11 +30,11 @@ class CategoricalDropper(RawTableMixin, TransformerMixin, BaseEstimator):
     ----------
     dropped_columns_ : list of str
         Names of the dropped columns.
-    support_ : ndarray of shape (n_features_in_,)
+    support_ : ndarray of shape (`n_features_in_`,)
         True for each column that is kept.
     n_features_in_ : int
-        Number of columns seen during :term:`fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
 
     Examples

@@ -55,8 +55,8 @@ class CorrelatedFeatureMerger(RawTableMixin, TransformerMixin, BaseEstimator):
     offsets_, scales_ : dict of {str: ndarray}
         What is subtracted from each member, and what it is then divided by.
     n_features_in_ : int
-        Number of columns seen during :term:`fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
 
     Examples

@@ -55,7 +55,7 @@ class PriceRangeEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    edges_ : ndarray of shape (n_ranges_ - 1,)
+    edges_ : ndarray of shape (`n_ranges_` - 1,)
         The cell medians at which one range ends and the next begins.
     n_ranges_ : int
         Number of ranges, after tied edges have merged.
@@ -68,8 +68,8 @@ class PriceRangeEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     median_ : float
         The overall median price.
     n_features_in_ : int
-        Number of columns seen during :term:`fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
 
     Examples

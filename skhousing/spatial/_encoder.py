@@ -81,8 +81,8 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     radius_ : float
         The typical distance to the last neighbour, in metres.
     n_features_in_ : int
-        Number of columns seen during :term:`fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
 
     Examples

@@ -80,8 +80,8 @@ class PriceIntervalRegressor(PriceMetaRegressor):
     column_roles_ : dict
         The columns that were chosen, under the names of these parameters.
     n_features_in_ : int
-        Number of columns seen during :term:`fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
 
     Examples
