@@ -125,7 +125,7 @@ def _draw_curves(ax: Any, curve: pd.DataFrame, name: str, factors: list[str]) ->
     if factors:
         ax.legend(fontsize="x-small")
     if curve[name].dtype.kind == "M":
-        _style.date_axis(ax.xaxis)
+        _style.date_axis(ax.xaxis, most=5)
     else:
         ax.locator_params(axis="x", nbins=4)
 

@@ -38,10 +38,10 @@ def percent_axis(axis: Any) -> None:
     axis.set_major_formatter(lambda value, _: f"{100 * value:.4g}%".replace("-", "−"))
 
 
-def date_axis(axis: Any) -> None:
+def date_axis(axis: Any, most: int = 7) -> None:
     """Give an axis of dates few, short labels."""
     dates = import_extra("matplotlib.dates", "plot")
-    locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+    locator = dates.AutoDateLocator(minticks=2, maxticks=most)
     axis.set_major_locator(locator)
     axis.set_major_formatter(dates.ConciseDateFormatter(locator))
 
