@@ -15,7 +15,7 @@ from skhousing.io._dates import Dates, looks_like_dates
 from skhousing.io._numbers import Numbers, looks_like_numbers, read_plain
 
 _SAMPLE = 2000
-_STAND_INS = r"(?i)p\.?o\.?a\.?|tb[acd]|unknown|none|missing|ask|not .*|.*request|#.*"
+_STAND_INS = r"(?i:p\.?o\.?a\.?|tb[acd]|unknown|none|missing|ask|not .*|.*request|#.*)"
 
 
 @dataclass
