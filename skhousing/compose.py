@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -99,6 +100,11 @@ class LogTargetRegressor(PriceMetaRegressor):
             The fitted estimator.
         """
         check_option(self.estimate, "estimate", ["median", "mean"])
+        if self.regressor is None and sparse.issparse(X):
+            raise TypeError(
+                "The default regressor needs dense X. For sparse X, give one such as "
+                "NormalEquationRegressor."
+            )
         log_prices = np.log(check_prices(y, count_rows(X)))
         weights = check_weights(sample_weight, len(log_prices))
         params = self._route(None if sample_weight is None else weights, fit_params)

@@ -88,9 +88,9 @@ def _by_itself(values: np.ndarray, prices: np.ndarray) -> str | None:
         return "it follows the price almost exactly"
     # A commission or a mortgage is one of a few fixed shares of it.
     shares = pd.Series(values / prices).round(5).value_counts()
-    if len(np.unique(values)) > 30 and shares[shares.index > 1e-3][
-        :5
-    ].sum() > 0.6 * len(values):
+    if len(np.unique(values)) > 30 and shares[shares.index > 1e-3].head(
+        5
+    ).sum() > 0.6 * len(values):
         return "it is a fixed share of the price"
     return None
 
