@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
@@ -13,16 +14,24 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import TableLike, count_rows, take_rows
-from skhousing._utils.meta import PriceMetaRegressor, accept_weights, split_rows
+from skhousing._utils.meta import MetaRegressor, accept_weights, fit_rows, split_rows
 from skhousing._utils.validation import check_option, check_prices, check_weights
+from skhousing.base import (
+    Contributions,
+    Partitions,
+    fit_on_partitions,
+    predict_contributions,
+    predict_with_uncertainty,
+)
 
 __all__ = ["LogTargetRegressor"]
 
 
-class LogTargetRegressor(PriceMetaRegressor):
+class LogTargetRegressor(MetaRegressor):
     """Fit a regressor on log price, and predict in currency.
 
-    X reaches the regressor untouched, so a pipeline can select columns by name.
+    Errors in prices grow with the price, so most models do better on the log. X reaches
+    the regressor untouched, so a pipeline can select columns by name.
 
     Parameters
     ----------
@@ -48,6 +57,16 @@ class LogTargetRegressor(PriceMetaRegressor):
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, where the regressor records them.
 
+    See Also
+    --------
+    LogTargetTransformer : The transform alone.
+    sklearn.compose.TransformedTargetRegressor : The same for any transform.
+
+    References
+    ----------
+    Duan, N. (1983). Smearing estimate: a nonparametric retransformation method.
+    Journal of the American Statistical Association, 78(383), 605-610.
+
     Examples
     --------
     >>> from skhousing import LogTargetRegressor
@@ -55,6 +74,8 @@ class LogTargetRegressor(PriceMetaRegressor):
     >>> model.predict([[4]]).round()
     array([800.])
     """
+
+    fits_log_prices = True
 
     def __init__(
         self,
@@ -92,7 +113,7 @@ class LogTargetRegressor(PriceMetaRegressor):
         sample_weight : array-like of shape (n_samples,), default=None
             Passed to the regressor: in a pipeline, to each step that takes it.
         **fit_params : dict
-            Passed to the regressor's ``fit``.
+            Passed to the regressor's ``fit``. ``groups`` goes to ``cv``.
 
         Returns
         -------
@@ -107,17 +128,44 @@ class LogTargetRegressor(PriceMetaRegressor):
             )
         log_prices = np.log(check_prices(y, count_rows(X)))
         weights = check_weights(sample_weight, len(log_prices))
-        params = self._route(None if sample_weight is None else weights, fit_params)
-        self.regressor_ = clone(self._get_regressor()).fit(X, log_prices, **params)
+        given = None if sample_weight is None else weights
+        params, split_params = self._route(given, fit_params)
+        regressor = self._get_regressor()
+        self.regressor_ = clone(regressor).fit(X, log_prices, **params)
         self.correction_ = 1.0
         if self.estimate == "mean":
             total = weight = 0.0
-            for train, test in split_rows(self.cv, X, log_prices, self.random_state):
-                model = self._fit_rows(X, log_prices, train, params)
+            folds = split_rows(
+                self.cv, X, log_prices, self.random_state, **split_params
+            )
+            for train, test in folds:
+                model = fit_rows(regressor, X, log_prices, train, params)
                 predicted = np.ravel(model.predict(take_rows(X, test)))
                 total += weights[test] @ np.exp(log_prices[test] - predicted)
                 weight += weights[test].sum()
             self.correction_ = float(total / weight)
+        return self
+
+    def fit_partitions(self, partitions: Partitions) -> Self:
+        """Fit on rows that are held in pieces.
+
+        Parameters
+        ----------
+        partitions : Partitions
+            The rows. See :func:`skhousing.distributed.fit_partitions`.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        if self.estimate != "median":
+            raise ValueError(
+                "fit_partitions holds no rows out, so it needs estimate='median'."
+            )
+        regressor = clone(self._get_regressor())
+        self.regressor_ = fit_on_partitions(regressor, partitions.map(_take_logs))
+        self.correction_ = 1.0
         return self
 
     def predict(self, X: TableLike) -> np.ndarray:
@@ -137,6 +185,44 @@ class LogTargetRegressor(PriceMetaRegressor):
         log_prices = np.asarray(self.regressor_.predict(X), dtype=float).ravel()
         return self.correction_ * np.exp(log_prices)
 
+    def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
+        """Split the predicted prices by column.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Whatever the regressor takes.
+        **kwargs : dict
+            Passed to :func:`skhousing.base.predict_contributions`.
+
+        Returns
+        -------
+        contributions : Contributions
+            In currency.
+        """
+        check_is_fitted(self)
+        in_logs = predict_contributions(self.regressor_, X, **kwargs)
+        return (in_logs + np.log(self.correction_)).exp()
+
+    def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
+        """Predict prices, with the regressor's features of its uncertainty.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Whatever the regressor takes.
+
+        Returns
+        -------
+        prices : ndarray of shape (n_samples,)
+            As from :meth:`predict`.
+        uncertainty_features : DataFrame
+            See :class:`skhousing.base.SupportsUncertainty`.
+        """
+        check_is_fitted(self)
+        log_prices, features = predict_with_uncertainty(self.regressor_, X)
+        return self.correction_ * np.exp(log_prices), features
+
     @property
     def n_features_in_(self) -> int:
         """Number of columns seen during ``fit``."""
@@ -152,3 +238,7 @@ class LogTargetRegressor(PriceMetaRegressor):
         if self.regressor is not None:
             tags.input_tags.sparse = get_tags(self.regressor).input_tags.sparse
         return tags
+
+
+def _take_logs(X: TableLike, y: np.ndarray, sample_weight: Any) -> tuple[Any, Any, Any]:
+    return X, np.log(check_prices(y, name="the target of a partition")), sample_weight

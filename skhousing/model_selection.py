@@ -11,11 +11,10 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.clock import read_days
-from skhousing._utils.frames import TableLike, as_table, count_rows, is_frame
-from skhousing._utils.places import find_centre, read_coordinates, to_plane
-from skhousing._utils.roles import find_coordinates, find_date
+from skhousing._utils.frames import TableLike, as_table, is_frame
+from skhousing._utils.geometry import find_centre, to_plane
 from skhousing._utils.validation import check_fraction
+from skhousing.schema import infer_schema
 
 __all__ = ["SaleDateSplit", "SpatialBlockKFold"]
 
@@ -23,6 +22,8 @@ _ARRAY_HINT = (
     " X is an array here, as it is inside estimators such as LassoCV: give positions, "
     "or pass cv=list(splitter.split(X))."
 )
+# With fewer blocks than this in a fold, the folds cannot be made about equal.
+_MIN_BLOCKS_PER_FOLD = 4
 
 
 class SaleDateSplit(BaseCrossValidator):
@@ -36,13 +37,19 @@ class SaleDateSplit(BaseCrossValidator):
     n_splits : int, default=5
         Number of consecutive test periods.
     date_column : "auto", str, int or None, default="auto"
-        The sale date. None, or an X without one, takes the dates from ``groups``.
+        The sale date, as for :func:`~skhousing.schema.infer_schema`. If it is None, or
+        X has no date, the dates are taken from ``groups``.
     test_size : float, default=None
         The share of the sales in each test period. None means
         ``1 / (n_splits + 1)``.
     gap : float, default=0
         Days left out before each test period, for sales that are published late.
         For a clock of numbers, it is in that clock's units.
+
+    See Also
+    --------
+    sklearn.model_selection.TimeSeriesSplit : The same for evenly spaced rows in order.
+    skhousing.evaluation.backtest : Test a model on these periods.
 
     Examples
     --------
@@ -52,6 +59,9 @@ class SaleDateSplit(BaseCrossValidator):
     >>> [(a.tolist(), b.tolist()) for a, b in SaleDateSplit(2).split(X)]
     [([1], [2, 3]), ([1, 2, 3], [0])]
     """
+
+    # Under metadata routing, ask for groups by default, as GroupKFold does.
+    __metadata_request__split = {"groups": True}
 
     def __init__(
         self,
@@ -117,16 +127,20 @@ class SaleDateSplit(BaseCrossValidator):
 
     def _read_times(self, X: TableLike, groups: Any) -> np.ndarray:
         table = as_table(X)
-        date = find_date(table, self.date_column)
-        if date is None and groups is None:
+        others = {"coordinate_columns": None, "id_column": None, "keep": list(table)}
+        schema = infer_schema(table, date_column=self.date_column, **others)
+        if schema.date_columns:
+            return schema.days(schema.read(table))
+        if groups is None:
+            hint = "" if is_frame(X) else _ARRAY_HINT
             raise ValueError(
-                "SaleDateSplit found no dates. Name the column with date_column."
-                + _ARRAY_HINT * (not is_frame(X))
+                f"SaleDateSplit found no dates. Name the column with date_column.{hint}"
             )
-        column = table[date] if date else pd.Series(np.asarray(groups), name="groups")
-        if len(column) != count_rows(X):
-            raise ValueError(f"groups has {len(column)} dates for {len(table)} rows.")
-        return read_days(column)
+        if len(groups) != len(table):
+            raise ValueError(f"groups has {len(groups)} dates for {len(table)} rows.")
+        dates = pd.DataFrame({"groups": np.asarray(groups)})
+        schema = infer_schema(dates, date_column="groups")
+        return schema.days(schema.read(dates))
 
 
 class SpatialBlockKFold(BaseCrossValidator):
@@ -147,6 +161,11 @@ class SpatialBlockKFold(BaseCrossValidator):
         Their units.
     random_state : int, RandomState instance or None, default=0
         Shuffles the squares.
+
+    References
+    ----------
+    Roberts, D. R. et al. (2017). Cross-validation strategies for data with temporal,
+    spatial, hierarchical, or phylogenetic structure. Ecography, 40(8), 913-929.
 
     Examples
     --------
@@ -214,27 +233,39 @@ class SpatialBlockKFold(BaseCrossValidator):
 
     def _find_blocks(self, X: TableLike) -> np.ndarray:
         table = as_table(X)
-        columns, units = find_coordinates(
-            table, self.coordinate_columns, self.coordinate_units
+        schema = infer_schema(
+            table,
+            date_column=None,
+            coordinate_columns=self.coordinate_columns,
+            coordinate_units=self.coordinate_units,
+            id_column=None,
+            keep=list(table),
         )
-        if columns is None:
+        if schema.coordinate_columns is None:
+            hint = "" if is_frame(X) else _ARRAY_HINT
             raise ValueError(
                 "SpatialBlockKFold found no coordinates. Name the two columns with "
-                "coordinate_columns." + _ARRAY_HINT * (not is_frame(X))
+                f"coordinate_columns.{hint}"
             )
-        coordinates = read_coordinates(table, columns, units)
+        coordinates, units = (
+            schema.coordinates(schema.read(table)),
+            schema.coordinate_units,
+        )
         placed = ~np.isnan(coordinates[:, 0])
         points = to_plane(coordinates[placed], find_centre(coordinates), units)
         points -= points.min(axis=0, initial=0)
 
         def squares(size: float) -> np.ndarray:
+            # As complex numbers, pairs can be sorted in one step.
             return np.unique(np.floor(points / size) @ [1, 1j], return_inverse=True)[1]
 
         if self.block_size is None:
             size = max(points.max(initial=0), 1.0)
             # Homes that share one spot cannot be parted by any size.
             crowd = np.bincount(squares(1.0)).max(initial=0)
-            most = max(len(points) / self.n_splits / 4, 2 * crowd - 1)
+            most = max(
+                len(points) / self.n_splits / _MIN_BLOCKS_PER_FOLD, 2 * crowd - 1
+            )
             while size > 1 and np.bincount(squares(size)).max() > most:
                 size /= 2
         else:

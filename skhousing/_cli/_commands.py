@@ -6,20 +6,19 @@ from pathlib import Path
 import pandas as pd
 
 from skhousing._cli._demo import search_models
-from skhousing._utils.columns import column_kind
-from skhousing._utils.roles import plain_name
+from skhousing._utils.columns import stored_kind
 from skhousing._utils.threads import count_threads
 from skhousing.datasets import load_ames
 from skhousing.io import read_sales
 from skhousing.report import (
     PreparedSales,
     Valuation,
+    check_table_path,
     evaluate_sales,
     prepare_sales,
     value_homes,
 )
-from skhousing.report._columns import match_column
-from skhousing.report._files import check_table_path
+from skhousing.schema.names import match_column, plain_name
 
 _DEMO_HOMES = 10
 
@@ -97,8 +96,7 @@ def _prepare(arguments: Namespace) -> PreparedSales:
         kinds=dict.fromkeys(arguments.categories + arguments.drop, "text"),
         **{name: getattr(arguments, name) for name in options},
     )
-    for name in arguments.categories:
-        match_column(name, table, "--categories")
+    categories = [match_column(n, table, "--categories") for n in arguments.categories]
     sales = prepare_sales(
         table,
         price_column=arguments.price,
@@ -106,6 +104,7 @@ def _prepare(arguments: Namespace) -> PreparedSales:
         coordinate_columns=arguments.coordinates,
         coordinate_units=arguments.units,
         id_column=arguments.id,
+        categorical_features=categories,
         area_column=arguments.area,
         drop=arguments.drop,
         keep=arguments.keep,
@@ -155,7 +154,7 @@ def _own_columns(homes: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
     """Keep numbers and dates as read, and all other cells as the user wrote them."""
     own = written.copy()
     for name, column in homes.items():
-        if column_kind(column) != "category":
+        if stored_kind(column) != "category":
             unread = column.isna() & (written[name].astype("string").fillna("") != "")
             own[name] = (
                 column.astype(object).mask(unread, written[name])

@@ -1,1 +1,1 @@
-"""Private helpers shared by every layer."""
+"""Plumbing that every layer shares, and that knows nothing of houses."""

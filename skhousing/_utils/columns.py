@@ -1,4 +1,4 @@
-"""What a column holds, and its values as numbers."""
+"""How a column is stored, and its values as numbers."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -7,17 +7,20 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from skhousing._utils.frames import by_column, find_columns
+from skhousing._utils.dates import parse_dates
+from skhousing._utils.frames import by_column
 from skhousing._utils.validation import check_option, describe_rows
 
 Kind = Literal["number", "date", "category"]
 
 _NUMBERS = {"boolean", "decimal", "floating", "integer", "mixed-integer-float"}
 _DATES = {"date", "datetime", "datetime64", "period"}
+#: What booleans become when a column is converted to text, as Dask does to objects.
+BOOLEANS = {"False": 0.0, "True": 1.0}
 
 
-def column_kind(column: pd.Series) -> Kind:
-    """Classify a column, looking at the values where the dtype is ``object``."""
+def stored_kind(column: pd.Series) -> Kind:
+    """Classify a column by the types of its cells. Text is always a category."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "category"
     if column.dtype.kind in "biufm":
@@ -28,17 +31,6 @@ def column_kind(column: pd.Series) -> Kind:
     if inferred in _NUMBERS:
         return "number"
     return "date" if inferred in _DATES else "category"
-
-
-def column_kinds(
-    table: pd.DataFrame, categorical_features: Any = "auto"
-) -> dict[str, Kind]:
-    """Classify every column. Text is always a category; the user may name more."""
-    kinds = {name: column_kind(column) for name, column in table.items()}
-    if not (isinstance(categorical_features, str) and categorical_features == "auto"):
-        named = find_columns(categorical_features, list(kinds), "categorical_features")
-        kinds.update(dict.fromkeys(named, "category"))
-    return kinds
 
 
 def read_directions(
@@ -62,6 +54,16 @@ def read_directions(
     return {name: int(direction) for name, direction in directions.items() if direction}
 
 
+def parse_numbers(column: pd.Series) -> np.ndarray:
+    """Return the cells of an object or text column as floats, or NaN where not."""
+    cells = column.astype(object)
+    numbers = pd.to_numeric(cells, errors="coerce")
+    values = numbers.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    if (unread := np.isnan(values)).any():
+        values[unread] = [BOOLEANS.get(str(cell), np.nan) for cell in cells[unread]]
+    return values
+
+
 def to_numbers(column: pd.Series) -> np.ndarray:
     """Return floats, with NaN for gaps. The result may be a read-only view."""
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
@@ -69,8 +71,7 @@ def to_numbers(column: pd.Series) -> np.ndarray:
     elif column.dtype.kind == "m":
         values = (column / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
     else:
-        numbers = pd.to_numeric(column.astype(object), errors="coerce")
-        values = numbers.to_numpy(dtype=float, na_value=np.nan)
+        values = parse_numbers(column)
         _refuse_unread(column, np.isnan(values), "numbers", "Correct or blank them.")
     if np.isinf(values).any():
         raise ValueError(
@@ -80,7 +81,7 @@ def to_numbers(column: pd.Series) -> np.ndarray:
     return values
 
 
-def to_days(column: pd.Series) -> np.ndarray:
+def to_days(column: pd.Series, dayfirst: bool | None = None) -> np.ndarray:
     """Return dates as days since 1970 by the local clock, with NaN for gaps."""
     if isinstance(column.dtype, pd.PeriodDtype):
         dates = column.dt.to_timestamp()
@@ -89,22 +90,10 @@ def to_days(column: pd.Series) -> np.ndarray:
     elif column.dtype.kind == "M":
         dates = pd.to_datetime(column).dt.tz_localize(None)
     else:
-        dates = _parse_dates(column)
+        dates, unread = parse_dates(column, dayfirst)
+        _refuse_unread(column, unread, "dates", "Write them as 2024-01-31.")
     seconds = dates.to_numpy().astype("datetime64[s]")
     return (seconds - np.datetime64(0, "s")) / np.timedelta64(1, "D")
-
-
-def _parse_dates(column: pd.Series) -> pd.Series:
-    """Read year-first text, the only spelling that cannot be misread."""
-    text = column.astype("string").str.strip().str.removesuffix(".0")
-    # Registers that write dates as 20240131 write 0 for none.
-    text = text.str.replace("^0+$", "", regex=True)
-    local = text.str.replace(r"(:\d\d(?:\.\d+)?) ?[+-]\d\d:?\d\d$", r"\1", regex=True)
-    local = local.where(local.str.match(r"\d{4}", na=False))
-    dates = pd.to_datetime(local, format="ISO8601", errors="coerce", utc=True)
-    mend = "Convert the column with pandas.to_datetime."
-    _refuse_unread(text, dates.isna().to_numpy(), "year-first dates", mend)
-    return dates.dt.tz_localize(None)
 
 
 def from_days(days: np.ndarray) -> np.ndarray:
@@ -117,15 +106,38 @@ def to_floats(column: pd.Series, kind: str) -> np.ndarray:
     return to_days(column) if kind == "date" else to_numbers(column)
 
 
+def as_text(column: pd.Series) -> pd.Series:
+    """Return each cell as text without spaces at its ends, and "" for a gap."""
+    return column.astype("string").str.strip().fillna("")
+
+
 def _refuse_unread(
     column: pd.Series, unread: np.ndarray, expected: str, mend: str
 ) -> None:
     if not unread.any():
         return
-    written = column.astype("string").str.strip().fillna("") != ""
-    unread = unread & written.to_numpy(dtype=bool)
-    if unread.any():
-        raise ValueError(
-            f"Column {column.name!r} must hold {expected}, but has values such as "
-            f"{column[unread].iloc[0]!r} in {describe_rows(unread)}. {mend}"
+    unread = unread & (as_text(column) != "").to_numpy(dtype=bool)
+    if not unread.any():
+        return
+    refuse_containers(column)
+    raise ValueError(
+        f"Column {column.name!r} must hold {expected}, but has values such as "
+        f"{column[unread].iloc[0]!r} in {describe_rows(unread)}. {mend}"
+    )
+
+
+def find_containers(column: pd.Series) -> np.ndarray:
+    """Mark the cells that hold a list, a dict or the like."""
+    if column.dtype != object or types.infer_dtype(column) == "string":
+        return np.zeros(len(column), dtype=bool)
+    return ~column.map(types.is_scalar).to_numpy(bool)
+
+
+def refuse_containers(column: pd.Series) -> None:
+    """Raise if any cell is not a single value."""
+    if (rows := find_containers(column)).any():
+        raise TypeError(
+            f"Column {column.name!r} holds a {type(column[rows].iloc[0]).__name__} in "
+            f"{describe_rows(rows)}. Each cell of the X argument must be a string, a "
+            "number or a date."
         )

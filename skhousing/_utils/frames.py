@@ -1,6 +1,6 @@
 """Tables in and out: pandas, polars or NumPy outside, one pandas view inside."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -17,10 +17,27 @@ TableLike: TypeAlias = Any
 #: A column's name or position.
 Column: TypeAlias = str | int
 
+_BLOCK_ROWS = 50_000  # their neighbours take about 30 MB
+_NAMES_SHOWN = 20
+
 
 def is_frame(X: TableLike) -> bool:
     """Tell a data frame of any library from an array."""
     return nw.dependencies.is_into_dataframe(X)
+
+
+def has_names(X: TableLike) -> bool:
+    """Tell a data frame whose columns are named with text."""
+    if isinstance(X, pd.DataFrame):
+        return X.columns.inferred_type == "string"
+    return is_frame(X)
+
+
+def column_names(X: TableLike) -> list[str]:
+    """Name the columns of a frame, an array or a sparse matrix."""
+    if has_names(X):
+        return list(nw.from_native(X, eager_only=True).columns)
+    return default_names(X.shape[1] if hasattr(X, "shape") else len(X[0]))
 
 
 def default_names(n_columns: int) -> list[str]:
@@ -33,7 +50,7 @@ def as_table(X: TableLike) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         table = X.copy(deep=False)
         table.index = pd.RangeIndex(len(table))
-        if not all(isinstance(name, str) for name in table.columns):
+        if not has_names(X):
             table.columns = default_names(table.shape[1])
     elif is_frame(X):
         columns = nw.from_native(X, eager_only=True).iter_columns()
@@ -60,9 +77,16 @@ def _to_numpy(column: nw.Series) -> np.ndarray:
 
 
 def check_table(estimator: BaseEstimator, X: TableLike, *, reset: bool) -> pd.DataFrame:
-    """Record or check an estimator's input columns, and view X as a table."""
+    """Record or check a fitted estimator's input columns, and view X as a table."""
     if not reset:
         check_is_fitted(estimator)
+    return check_columns(estimator, X, reset=reset)
+
+
+def check_columns(
+    estimator: BaseEstimator, X: TableLike, *, reset: bool
+) -> pd.DataFrame:
+    """Do as :func:`check_table` does, for an estimator that may be half way into fit."""
     table = as_table(X)
     checked = X if is_frame(X) else table.to_numpy()
     validate_data(estimator, checked, reset=reset, skip_check_array=True)
@@ -100,10 +124,11 @@ def find_column(column: Column, names: Sequence[str], parameter: str) -> str:
     if column not in names:
         lowered = {name.lower(): name for name in names}
         close = get_close_matches(str(column).lower(), lowered, n=1)
+        more = "..." if len(names) > _NAMES_SHOWN else ""
         hint = (
             f"Did you mean {lowered[close[0]]!r}?"
             if close
-            else f"The columns are {list(names)[:20]}{'...' * (len(names) > 20)}."
+            else f"The columns are {list(names)[:_NAMES_SHOWN]}{more}."
         )
         raise ValueError(f"{parameter} names {column!r}, which is not a column. {hint}")
     return str(column)
@@ -144,7 +169,7 @@ def like_input(
 ) -> TableLike:
     """Return the kept columns of X, then new ones, in X's kind of container.
 
-    A new column with the name of a kept one replaces it where it stands.
+    A new column whose name is in ``keep`` takes that place, whether or not X has it.
     """
     new = new or {}
     if is_frame(X) and not isinstance(X, pd.DataFrame):
@@ -156,10 +181,56 @@ def like_input(
         ]
         order = list(dict.fromkeys([*keep, *new]))
         return frame.with_columns(*added).select(order).to_native()
-    result = table[list(keep)].assign(**new)
+    result = table.reindex(columns=list(keep)).assign(**new)
     if isinstance(X, pd.DataFrame):
         return result.set_axis(X.index)
     return result.infer_objects().to_numpy(copy=True)
+
+
+def replace_columns(X: TableLike, table: pd.DataFrame) -> TableLike:
+    """Return a table made from the rows of X, in X's kind of container."""
+    if isinstance(X, pd.DataFrame):
+        table.index = X.index
+        return table
+    if not is_frame(X):
+        return table.to_numpy()
+    columns = {name: column.to_numpy() for name, column in table.items()}
+    return nw.from_dict(columns, backend=nw.get_native_namespace(X)).to_native()
+
+
+def in_blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Cut a table into runs of rows, each indexed by position, to bound the memory."""
+    if len(table) <= _BLOCK_ROWS:
+        yield table
+        return
+    for start in range(0, len(table), _BLOCK_ROWS):
+        yield table.iloc[start : start + _BLOCK_ROWS].reset_index(drop=True)
+
+
+def to_container(table: pd.DataFrame, like: TableLike) -> TableLike:
+    """Return a table with the columns of ``like``, in its kind of container."""
+    if isinstance(like, pd.DataFrame):
+        return table.set_axis(like.columns, axis=1)
+    if not is_frame(like):
+        return table.to_numpy()
+    original = nw.from_native(like, eager_only=True)
+    columns = {name: _plain_values(column) for name, column in table.items()}
+    made = nw.from_dict(columns, backend=original.implementation)
+    # Whole numbers are left alone, as a mix with another table may have gaps.
+    casts = [
+        nw.col(name).cast(dtype)
+        for name, dtype in original.schema.items()
+        if dtype in (nw.Categorical, nw.Enum, nw.Date, nw.String)
+    ]
+    return made.with_columns(*casts).to_native()
+
+
+def _plain_values(column: pd.Series) -> Any:
+    if column.dtype.kind == "M":
+        return column.to_numpy("datetime64[us]")
+    if column.dtype.kind in "biuf":
+        return column.to_numpy()
+    return column.to_numpy(dtype=object, na_value=None).tolist()
 
 
 def index_of(X: TableLike) -> pd.Index | None:

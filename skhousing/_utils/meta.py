@@ -13,6 +13,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
     MethodMapping,
+    get_routing_for_object,
     process_routing,
 )
 from sklearn.utils.validation import has_fit_parameter
@@ -24,18 +25,20 @@ def weight_params(estimator: BaseEstimator, weights: ArrayLike) -> dict[str, Any
     """Address weights to an estimator, or to each pipeline step that takes them."""
     if isinstance(estimator, Pipeline):
         return {
-            f"{name}__{key}": weights
+            f"{name}__{key}": value
             for name, step in estimator.steps
-            if hasattr(step, "fit") and (step is estimator[-1] or _takes_weights(step))
-            for key in weight_params(step, weights)
+            if hasattr(step, "fit")
+            for key, value in weight_params(step, weights).items()
         }
-    return {"sample_weight": weights}
+    # A transformer may do without weights. A regressor must not ignore them silently.
+    if hasattr(estimator, "predict") or has_fit_parameter(estimator, "sample_weight"):
+        return {"sample_weight": weights}
+    return {}
 
 
-def _takes_weights(step: BaseEstimator) -> bool:
-    if isinstance(step, Pipeline):
-        return _takes_weights(step[-1])
-    return has_fit_parameter(step, "sample_weight")
+def optional_weights(estimator: BaseEstimator, weights: np.ndarray) -> dict[str, Any]:
+    """Address weights only if they differ from 1, so an estimator need not take any."""
+    return {} if (weights == 1).all() else weight_params(estimator, weights)
 
 
 def accept_weights(estimator: BaseEstimator) -> BaseEstimator:
@@ -46,18 +49,38 @@ def accept_weights(estimator: BaseEstimator) -> BaseEstimator:
 
 
 def split_rows(
-    cv: Any, X: TableLike, y: np.ndarray, random_state: Any
+    cv: Any, X: TableLike, y: Any, random_state: Any, **params: Any
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Split by ``cv``. A number means shuffled folds, as sales often come sorted."""
+    """Split by ``cv``. A number means shuffled folds, as rows often come sorted."""
     if isinstance(cv, int | np.integer):
-        if len(y) < 2:
+        if (n_samples := count_rows(X)) < 2:
             raise ValueError("Cross-fitting needs two rows or more; got 1 sample.")
-        cv = KFold(min(cv, len(y)), shuffle=True, random_state=random_state)
-    return check_cv(cv).split(X, y)
+        cv = KFold(min(cv, n_samples), shuffle=True, random_state=random_state)
+    return check_cv(cv).split(X, y, **params)
 
 
-class PriceMetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
-    """Base of the estimators that fit clones of their ``regressor`` on prices."""
+def fit_rows(
+    estimator: BaseEstimator,
+    X: TableLike,
+    y: np.ndarray,
+    rows: np.ndarray,
+    params: Mapping[str, Any],
+) -> BaseEstimator:
+    """Fit a clone of an estimator on some of the rows."""
+    params = {
+        name: take_rows(value, rows) if _is_per_row(value, len(y)) else value
+        for name, value in params.items()
+    }
+    return clone(estimator).fit(take_rows(X, rows), y[rows], **params)
+
+
+def _is_per_row(value: Any, n_samples: int) -> bool:
+    sized = isinstance(value, list) or bool(getattr(value, "shape", ()))
+    return sized and count_rows(value) == n_samples
+
+
+class MetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
+    """Base of the estimators that fit clones of a ``regressor`` on a positive target."""
 
     # They use the weights themselves, so a router need not be told to send them.
     __metadata_request__fit = {"sample_weight": True}
@@ -70,28 +93,28 @@ class PriceMetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     def _get_regressor(self) -> BaseEstimator:
         return self._default_regressor() if self.regressor is None else self.regressor
 
+    def _has_splitter(self) -> bool:
+        return hasattr(getattr(self, "cv", None), "split")
+
     def _route(
         self, sample_weight: ArrayLike | None, params: Mapping[str, Any]
-    ) -> dict[str, Any]:
-        """Return the keyword arguments for the regressor's ``fit``."""
-        routing = get_config()["enable_metadata_routing"]
-        if sample_weight is not None and routing:
-            params = {**params, "sample_weight": sample_weight}
-        elif sample_weight is not None:
-            params = {**weight_params(self._get_regressor(), sample_weight), **params}
-        if routing:
-            return dict(process_routing(self, "fit", **params).regressor.fit)
-        return dict(params)
-
-    def _fit_rows(
-        self, X: TableLike, y: np.ndarray, rows: np.ndarray, params: Mapping[str, Any]
-    ) -> BaseEstimator:
-        """Fit a clone of the regressor on some of the rows."""
-        params = {
-            name: take_rows(value, rows) if _is_per_row(value, len(y)) else value
-            for name, value in params.items()
-        }
-        return clone(self._get_regressor()).fit(take_rows(X, rows), y[rows], **params)
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the keyword arguments for the regressor's ``fit`` and for ``cv``."""
+        regressor, params, split_params = self._get_regressor(), dict(params), {}
+        if get_config()["enable_metadata_routing"]:
+            if sample_weight is not None:
+                params["sample_weight"] = sample_weight
+            routed = process_routing(self, "fit", **params)
+            if self._has_splitter():
+                split_params = dict(routed.splitter.split)
+            return dict(routed.regressor.fit), split_params
+        if self._has_splitter() and "groups" in params:
+            split_params["groups"] = params["groups"]
+            if not _takes_groups(regressor):
+                del params["groups"]
+        if sample_weight is not None:
+            params = weight_params(regressor, sample_weight) | params
+        return params, split_params
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Get the metadata routing of this object.
@@ -99,16 +122,19 @@ class PriceMetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         Returns
         -------
         routing : MetadataRouter
-            Routes the metadata of ``fit`` to the regressor's ``fit``.
+            Routes the metadata of ``fit`` to the regressor, and to any splitter.
         """
-        return (
-            MetadataRouter(owner=type(self).__name__)
-            .add_self_request(self)
-            .add(
-                regressor=self._get_regressor(),
-                method_mapping=MethodMapping().add(caller="fit", callee="fit"),
-            )
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        router.add(
+            regressor=self._get_regressor(),
+            method_mapping=MethodMapping().add(caller="fit", callee="fit"),
         )
+        if self._has_splitter():
+            router.add(
+                splitter=self.cv,
+                method_mapping=MethodMapping().add(caller="fit", callee="split"),
+            )
+        return router
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -119,6 +145,13 @@ class PriceMetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         return tags
 
 
-def _is_per_row(value: Any, n_samples: int) -> bool:
-    sized = isinstance(value, list) or bool(getattr(value, "shape", ()))
-    return sized and count_rows(value) == n_samples
+def _takes_groups(estimator: Any) -> bool:
+    """Tell an estimator that uses ``groups`` itself, or has a splitter that does."""
+    if not hasattr(estimator, "fit"):
+        return False
+    splitter = get_routing_for_object(getattr(estimator, "cv", None))
+    return (
+        has_fit_parameter(estimator, "groups")
+        or bool(splitter.consumes("split", ["groups"]))
+        or _takes_groups(getattr(estimator, "regressor", None))
+    )

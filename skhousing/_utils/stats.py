@@ -1,7 +1,16 @@
-"""Weighted statistics for which a weight of 2 is exactly the row twice."""
+"""Weighted and robust statistics, for which a weight of 2 is exactly the row twice."""
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+#: A normal curve's standard deviation over its median absolute deviation.
+SD_PER_MAD = 1.4826
+# Nine tenths of a normal curve lie within this many standard deviations.
+_NORMAL_90 = 1.645
+# In standard deviations. Huber's loss is linear past the first, which about 1% of
+# normal errors pass. A row past the second is more likely a mistake than a sale.
+HUBER_THRESHOLD = 2.5
+OUTLIER_THRESHOLD = 6.0
 
 
 def weighted_quantile(
@@ -40,14 +49,36 @@ def _value_at(
     return (ordered[below] + ordered[above]) / 2
 
 
+def weighted_std(values: np.ndarray, weights: np.ndarray) -> float:
+    """Return the standard deviation."""
+    deviations = values - np.average(values, weights=weights)
+    return float(np.sqrt(np.average(deviations**2, weights=weights)))
+
+
 def robust_scale(residuals: np.ndarray, weights: np.ndarray) -> float:
     """Estimate a standard deviation from the median absolute residual."""
-    return 1.4826 * float(weighted_quantile(np.abs(residuals), weights, 0.5))
+    return SD_PER_MAD * float(weighted_quantile(np.abs(residuals), weights, 0.5))
 
 
-def pull_in(values: np.ndarray, weights: np.ndarray, deviations: float) -> np.ndarray:
-    """Clip values to some robust deviations from their median."""
+def winsorize(values: np.ndarray, weights: np.ndarray, n_sd: float) -> np.ndarray:
+    """Clip values to within some robust standard deviations of their median."""
     median = weighted_quantile(values, weights, 0.5)
-    # This share of a normal curve lies within 1.645 deviations, and survives ties.
-    scale = weighted_quantile(np.abs(values - median), weights, 0.9) / 1.645
-    return values.clip(median - deviations * scale, median + deviations * scale)
+    # The median absolute deviation would be zero where half of the values are tied.
+    scale = weighted_quantile(np.abs(values - median), weights, 0.9) / _NORMAL_90
+    return values.clip(median - n_sd * scale, median + n_sd * scale)
+
+
+def huber_weights(
+    residuals: np.ndarray, weights: np.ndarray, threshold: float = HUBER_THRESHOLD
+) -> np.ndarray:
+    """Lower the weights of rows with large residuals, keeping the total weight.
+
+    A row's influence stops growing at ``threshold`` robust standard deviations, as
+    under Huber's loss, and shrinks again past ``OUTLIER_THRESHOLD``.
+    """
+    residuals = residuals - weighted_quantile(residuals, weights, 0.5)
+    # An exact fit has a scale of zero.
+    z_scores = np.abs(residuals) / (robust_scale(residuals, weights) + 1e-6)
+    lowered = weights / np.maximum(z_scores / threshold, 1)
+    lowered /= np.maximum(z_scores / OUTLIER_THRESHOLD, 1)
+    return lowered * (weights.sum() / lowered.sum())

@@ -62,6 +62,17 @@ def check_prices(y: Any, n_samples: int | None = None, name: str = "y") -> np.nd
     return prices
 
 
+def check_pair(
+    y_true: ArrayLike, y_pred: ArrayLike, positive: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return prices and estimates as vectors, matched by position."""
+    prices = check_prices(y_true, name="y_true")
+    if not len(prices):
+        raise ValueError("y_true is empty; at least one sale is required.")
+    check = check_prices if positive else check_target
+    return prices, check(y_pred, len(prices), "y_pred")
+
+
 def check_weights(sample_weight: ArrayLike | None, n_samples: int) -> np.ndarray:
     """Return non-negative weights, all ones when none are given."""
     if sample_weight is None:
@@ -83,6 +94,11 @@ def check_weights(sample_weight: ArrayLike | None, n_samples: int) -> np.ndarray
     if not weights.any():
         raise ValueError("Every sample weight is zero; at least one must be positive.")
     return weights
+
+
+def is_auto(value: Any) -> bool:
+    """Tell "auto" from names, positions and arrays."""
+    return isinstance(value, str) and value == "auto"
 
 
 def check_option(value: Any, name: str, options: Collection[Any]) -> None:

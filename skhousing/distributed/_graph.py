@@ -5,7 +5,7 @@ from typing import Any
 
 from skhousing._utils.optional import import_extra
 
-_FAN_IN = 8
+_FAN_IN = 8  # sums added by each task, so that no worker gathers them all
 
 
 def check_frame(ddf: Any) -> list[str]:
@@ -18,20 +18,20 @@ def check_frame(ddf: Any) -> list[str]:
     return list(ddf.columns)
 
 
-class _Parcel:
+class _OpaqueValue:
     """Hides an object from Dask, which would take dataclasses apart and copy them."""
 
     def __init__(self, content: Any) -> None:
         self.content = content
 
 
-def _unwrap(parcel: _Parcel) -> Any:
-    return parcel.content
+def _unwrap(value: _OpaqueValue) -> Any:
+    return value.content
 
 
 def share(content: Any) -> Any:
     """Make an object one node of a graph, so that each worker receives it once."""
-    return import_extra("dask", "dask").delayed(_unwrap)(_Parcel(content))
+    return import_extra("dask", "dask").delayed(_unwrap)(_OpaqueValue(content))
 
 
 def sum_partitions(ddf: Any, function: Callable[..., Any], *shared: Any) -> Any:

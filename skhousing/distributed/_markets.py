@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.frames import find_column
-from skhousing._utils.levels import encode_levels, level_names
 from skhousing._utils.optional import import_extra
 from skhousing.distributed._graph import check_frame, share
+from skhousing.schema.levels import encode_levels, level_names
 
 _MARKET, _ORDER = "__market__", "__order__"
 

@@ -7,11 +7,13 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import check_new_names, find_column
-from skhousing._utils.levels import group_rows, level_names
+from skhousing._utils.optional import import_extra
 from skhousing._utils.validation import check_fraction
+from skhousing.base import has_intervals, predict_with_interval
 from skhousing.distributed._graph import check_frame, share
 from skhousing.distributed._markets import MarketModels
-from skhousing.valuation import PriceIntervalRegressor
+from skhousing.schema import fitted_schema
+from skhousing.schema.levels import group_rows, level_names
 
 
 def predict_partitions(model: Any, ddf: Any, *, confidence_level: float = 0.9) -> Any:
@@ -25,7 +27,7 @@ def predict_partitions(model: Any, ddf: Any, *, confidence_level: float = 0.9) -
     ddf : dask.dataframe.DataFrame
         The homes. Columns that the model was not fitted on are carried along.
     confidence_level : float, default=0.9
-        The level of the ranges, for a :class:`~skhousing.PriceIntervalRegressor`.
+        The level of the ranges, for a model that has them.
 
     Returns
     -------
@@ -51,10 +53,11 @@ def predict_partitions(model: Any, ddf: Any, *, confidence_level: float = 0.9) -
     for member in members:
         check_is_fitted(member)
         _features(member, names)
-    ranged = any(isinstance(member, PriceIntervalRegressor) for member in members)
+    ranged = any(map(has_intervals, members))
     added = ["value", "low", "high"] if ranged else ["value"]
     check_new_names(added, names)
-    meta = ddf._meta.assign(**dict.fromkeys(added, np.float64(0)))
+    empty = import_extra("dask.dataframe.utils", "dask").make_meta(ddf)
+    meta = empty.assign(**dict.fromkeys(added, np.float64(0)))
     return ddf.map_partitions(
         _value_partition, share(model), added, confidence_level, meta=meta
     )
@@ -63,11 +66,9 @@ def predict_partitions(model: Any, ddf: Any, *, confidence_level: float = 0.9) -
 def _features(model: Any, names: list[str]) -> list[str]:
     """Return the model's columns. Homes may lack a date and an id."""
     wanted = list(getattr(model, "feature_names_in_", names))
-    roles = getattr(model, "column_roles_", {})
-    optional = roles.get("date_column"), roles.get("id_column")
-    if absent := [
-        name for name in wanted if name not in names and name not in optional
-    ]:
+    schema = fitted_schema(model)
+    optional = [] if schema is None else schema.optional_columns
+    if absent := [name for name in wanted if name not in [*names, *optional]]:
         raise ValueError(
             f"ddf lacks the columns {absent}, which the model was fitted on."
         )
@@ -88,8 +89,8 @@ def _value_partition(
     for member, rows in groups:
         if member is not None and len(rows):
             X = homes[_features(member, list(homes))].iloc[rows]
-            if isinstance(member, PriceIntervalRegressor):
-                values[rows] = member._predict_with_range(X, confidence_level)
+            if has_intervals(member):
+                values[rows] = predict_with_interval(member, X, confidence_level)
             else:
                 values[rows, 0] = np.ravel(member.predict(X))
     return homes.assign(**dict(zip(added, values.T, strict=True)))

@@ -5,20 +5,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.utils.parallel import Parallel, delayed
 
-from skhousing._utils.clock import is_calendar, read_days
 from skhousing._utils.columns import from_days
-from skhousing._utils.frames import TableLike, as_table, take_rows
+from skhousing._utils.frames import TableLike
 from skhousing._utils.meta import split_rows
-from skhousing._utils.places import read_points
 from skhousing._utils.progress import Progress
-from skhousing._utils.roles import find_roles, is_auto, model_roles
 from skhousing._utils.search import PointSearch
 from skhousing._utils.validation import check_prices
-from skhousing.evaluation._accuracy import measure_accuracy
+from skhousing.evaluation._accuracy import summarize_predictions
+from skhousing.evaluation._folds import predict_held_out
 from skhousing.model_selection import SaleDateSplit
+from skhousing.schema import find_schema
+
+_NAIVE_NEIGHBORS = 5
+_NAIVE_LATEST_SHARE = 0.2
 
 
 def backtest(
@@ -27,6 +29,7 @@ def backtest(
     y: ArrayLike,
     *,
     cv: Any = 5,
+    groups: ArrayLike | None = None,
     date_column: Any = "auto",
     confidence_level: float = 0.9,
     return_predictions: bool = False,
@@ -35,7 +38,8 @@ def backtest(
 ) -> Any:
     """Refit a model before each period, and test it on that period's sales.
 
-    The naive baseline is the median price of the five nearest training sales or,
+    This shows how the model would have done in use, which a random split flatters. The
+    naive baseline beside it is the median price of the five nearest training sales or,
     without coordinates, of the latest fifth of them.
 
     Parameters
@@ -48,6 +52,8 @@ def backtest(
         Positive prices.
     cv : int, cross-validation generator or iterable, default=5
         Number of periods of a :class:`~skhousing.SaleDateSplit`, or other splits.
+    groups : array-like of shape (n_samples,), default=None
+        Passed to ``cv``, for a splitter that keeps groups together.
     date_column : "auto", str or int, default="auto"
         The sale date. "auto" follows the model.
     confidence_level : float, default=0.9
@@ -69,6 +75,11 @@ def backtest(
         If ``return_predictions``: ``sale`` (the row position), ``period``, ``price``,
         ``value``, ``naive``, and any ``low`` and ``high``.
 
+    See Also
+    --------
+    compare_models : Several models on the same folds.
+    skhousing.SaleDateSplit : The periods.
+
     Examples
     --------
     >>> from skhousing import MarketIndexRegressor
@@ -78,79 +89,49 @@ def backtest(
     >>> (periods["mdape"] < periods["naive_mdape"]).tolist()
     [True, True]
     """
-    table, progress = as_table(X), Progress(verbose)
+    schema = find_schema(model, X, date_column=date_column)
+    table, progress = schema.read(X), Progress(verbose)
     prices = check_prices(y, len(table))
-    named = {} if is_auto(date_column) else {"date_column": date_column}
-    roles = find_roles(table, **model_roles(model) | named)
-    date, points = roles["date_column"], read_points(table, roles)
-    days = np.zeros(len(table)) if date is None else read_days(table[date])
+    days, points = schema.days(table), schema.points(table)
     if isinstance(cv, int | np.integer):
-        cv = SaleDateSplit(int(cv), date_column=date)
-    folds = list(split_rows(cv, X, prices, None))
+        splitter = SaleDateSplit(int(cv), date_column=schema.date_column)
+        folds = list(splitter.split(table))
+    else:
+        folds = list(split_rows(cv, X, prices, None, groups=groups))
 
     progress(f"Backtesting {len(folds)} periods")
-    tests = Parallel(n_jobs, return_as="generator")(
-        delayed(_test)(model, X, prices, *fold, confidence_level) for fold in folds
+    results = Parallel(n_jobs, return_as="generator")(
+        delayed(predict_held_out)(model, X, prices, *fold, confidence_level)
+        for fold in folds
     )
     periods, predictions = [], []
-    for period, ((train, test), found) in enumerate(zip(folds, tests, strict=True), 1):
+    for period, (found, _) in enumerate(results, start=1):
         progress(f"Tested period {period} of {len(folds)}")
+        train, test = folds[period - 1]
         found.insert(1, "period", period)
         found["naive"] = _naive(points[train], days[train], prices[train], points[test])
-        span = pd.Series(days[test]).agg(["min", "max"]).to_numpy()
-        if date and is_calendar(table[date]):
-            span = from_days(span)
-        row = {"start": span[0], "end": span[1]} if date else {}
+        row = {}
+        if schema.date_columns:
+            span = pd.Series(days[test]).agg(["min", "max"]).to_numpy()
+            row["start"], row["end"] = (
+                from_days(span) if schema.clock.calendar else span
+            )
         periods.append(row | {"n_train": len(train)} | summarize_predictions(found))
         predictions.append(found)
-    result = pd.DataFrame(
-        periods, index=pd.RangeIndex(1, len(folds) + 1, name="period")
-    )
+    index = pd.RangeIndex(1, len(folds) + 1, name="period")
+    result = pd.DataFrame(periods, index=index)
     if return_predictions:
         return result, pd.concat(predictions, ignore_index=True)
     return result
 
 
-def _test(
-    model: BaseEstimator,
-    X: TableLike,
-    prices: np.ndarray,
-    train: np.ndarray,
-    test: np.ndarray,
-    confidence_level: float,
-) -> pd.DataFrame:
-    fitted = clone(model).fit(take_rows(X, train), prices[train])
-    homes, found = (
-        take_rows(X, test),
-        pd.DataFrame({"sale": test, "price": prices[test]}),
-    )
-    found["value"] = np.ravel(fitted.predict(homes))
-    if hasattr(fitted, "predict_interval"):
-        found[["low", "high"]] = fitted.predict_interval(homes, confidence_level)
-    return found
-
-
-def summarize_predictions(found: pd.DataFrame) -> dict[str, float]:
-    """Measure any rows of a backtest's predictions."""
-    prices = found["price"].to_numpy()
-    naive = measure_accuracy(prices, found["naive"].to_numpy())
-    summary = {"n_test": len(found)} | measure_accuracy(
-        prices, found["value"].to_numpy()
-    )
-    summary |= {"naive_rmsle": naive["rmsle"], "naive_mdape": naive["mdape"]}
-    if "low" in found:
-        summary["coverage"] = found["price"].between(found["low"], found["high"]).mean()
-        summary["width"] = ((found["high"] - found["low"]) / found["value"]).median()
-    return summary
-
-
 def _naive(
     points: np.ndarray, days: np.ndarray, prices: np.ndarray, homes: np.ndarray
 ) -> np.ndarray:
-    latest = ~(days < pd.Series(days).quantile(0.8))
+    latest = ~(days < pd.Series(days).quantile(1 - _NAIVE_LATEST_SHARE))
     estimates = np.full(len(homes), np.median(prices[latest]))
     if (placed := ~np.isnan(points[:, 0])).any():
-        chords, sales = PointSearch(points[placed]).nearest(homes, 5)
+        chords, sales = PointSearch(points[placed]).nearest(homes, _NAIVE_NEIGHBORS)
         nearby = np.median(prices[placed][sales], axis=1)
         return np.where(np.isnan(chords[:, 0]), estimates, nearby)
     return estimates

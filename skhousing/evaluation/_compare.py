@@ -1,22 +1,26 @@
 """Cross-validate several models on the same folds."""
 
 from collections.abc import Mapping
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.utils.parallel import Parallel, delayed
 
-from skhousing._utils.frames import TableLike, as_table, take_rows
+from skhousing._utils.frames import TableLike, count_rows
 from skhousing._utils.meta import split_rows
 from skhousing._utils.progress import Progress
-from skhousing._utils.roles import count_dates, find_date, is_auto, model_roles
-from skhousing._utils.validation import check_prices
+from skhousing._utils.validation import check_prices, is_auto
 from skhousing.evaluation._accuracy import measure_accuracy
+from skhousing.evaluation._folds import predict_held_out
 from skhousing.model_selection import SaleDateSplit
+from skhousing.schema import infer_schema, named_roles
+
+_N_FOLDS, _N_PERIODS = 5, 3
+# Each period is this share of the sales, unless together they would pass the second.
+_PERIOD, _MAX_HELD_OUT = 0.1, 0.8
 
 
 def compare_models(
@@ -25,6 +29,7 @@ def compare_models(
     y: ArrayLike,
     *,
     cv: Any = None,
+    groups: ArrayLike | None = None,
     date_column: Any = "auto",
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -43,6 +48,8 @@ def compare_models(
     cv : int, cross-validation generator or iterable, default=None
         None tests on each of the last three tenths of the sales, or without dates on
         five shuffled folds. A number sets how many periods or folds.
+    groups : array-like of shape (n_samples,), default=None
+        Passed to ``cv``, for a splitter that keeps groups together.
     date_column : "auto", str, int or None, default="auto"
         The sale date. "auto" follows the models, and None asks for shuffled folds.
     random_state : int, RandomState instance or None, default=0
@@ -60,6 +67,11 @@ def compare_models(
         and ``mae`` in currency, and ``seconds`` to fit and predict. ``split`` says
         how the sales were split.
 
+    See Also
+    --------
+    backtest : One model, period by period, with its ranges.
+    skhousing.plotting.ModelComparisonDisplay : Draw the result.
+
     Examples
     --------
     >>> from skhousing.datasets import load_windsor
@@ -75,48 +87,41 @@ def compare_models(
         raise TypeError(
             "models must be a dict of estimators by name, such as standard_models()."
         )
-    table, progress = as_table(X), Progress(verbose)
-    prices = check_prices(y, len(table))
+    prices, progress = check_prices(y, count_rows(X)), Progress(verbose)
     if is_auto(date_column):
-        named = (model_roles(model)["date_column"] for model in models.values())
-        date_column = next(
-            (d for d in named if d is not None and not is_auto(d)), "auto"
-        )
-    cv, split = _choose_split(cv, table, date_column)
-    folds = list(split_rows(cv, X, prices, random_state))
+        named = (named_roles(model, X).get("date_column") for model in models.values())
+        date_column = next((date for date in named if date is not None), "auto")
+    cv, split = _choose_split(cv, X, date_column)
+    folds = list(split_rows(cv, X, prices, random_state, groups=groups))
     rows = {}
     with Parallel(n_jobs) as parallel:
         for number, (name, model) in enumerate(models.items(), start=1):
             progress(f"Testing {name} ({number} of {len(models)})")
-            found = parallel(delayed(_test)(model, X, prices, *fold) for fold in folds)
-            rows[name] = pd.DataFrame(found).mean()
+            results = parallel(
+                delayed(predict_held_out)(model, X, prices, *fold) for fold in folds
+            )
+            rows[name] = pd.DataFrame(
+                measure_accuracy(found["price"], found["value"]) | {"seconds": seconds}
+                for found, seconds in results
+            ).mean()
     comparison = pd.DataFrame(rows).T.rename_axis("model")
     return comparison.sort_values("rmsle").assign(split=split)
 
 
-def _choose_split(cv: Any, table: pd.DataFrame, date_column: Any) -> tuple[Any, str]:
+def _choose_split(cv: Any, X: TableLike, date_column: Any) -> tuple[Any, str]:
     """Return a splitter or a number of shuffled folds, and its description."""
     if not isinstance(cv, int | np.integer | None):
         return cv, repr(cv) if hasattr(cv, "split") else "the given folds"
-    date = find_date(table, date_column)
-    if (n_dates := count_dates(table, date)) < 2:
-        return cv or 5, f"{cv or 5} shuffled folds"
-    n_splits = int(cv or min(3, n_dates - 1))
-    splitter = SaleDateSplit(
-        n_splits, date_column=date, test_size=min(0.1, 0.8 / n_splits)
+    schema = infer_schema(
+        X, date_column=date_column, coordinate_columns=None, id_column=None
     )
-    return splitter, f"later sales, {n_splits} period{'s' * (n_splits > 1)}"
-
-
-def _test(
-    model: BaseEstimator,
-    X: TableLike,
-    prices: np.ndarray,
-    train: np.ndarray,
-    test: np.ndarray,
-) -> dict[str, float]:
-    start = perf_counter()
-    fitted = clone(model).fit(take_rows(X, train), prices[train])
-    estimates = np.ravel(fitted.predict(take_rows(X, test)))
-    seconds = perf_counter() - start
-    return measure_accuracy(prices[test], estimates) | {"seconds": seconds}
+    if (n_days := schema.count_days(schema.read(X))) < 2:
+        return cv or _N_FOLDS, f"{cv or _N_FOLDS} shuffled folds"
+    n_splits = int(cv or min(_N_PERIODS, n_days - 1))
+    splitter = SaleDateSplit(
+        n_splits,
+        date_column=schema.date_column,
+        test_size=min(_PERIOD, _MAX_HELD_OUT / n_splits),
+    )
+    periods = "periods" if n_splits > 1 else "period"
+    return splitter, f"later sales, {n_splits} {periods}"

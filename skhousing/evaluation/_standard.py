@@ -1,10 +1,10 @@
 """Ready-made models that take a raw table."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import ElasticNet, Lasso, Ridge
@@ -18,23 +18,24 @@ from sklearn.preprocessing import (
 )
 from sklearn.tree import DecisionTreeRegressor
 
-from skhousing._utils.columns import column_kind, to_floats
-from skhousing._utils.frames import TableLike, as_table
-from skhousing._utils.levels import level_names
-from skhousing._utils.roles import find_id
+from skhousing._utils.columns import stored_kind, to_floats
+from skhousing._utils.frames import TableLike, check_table
 from skhousing.compose import LogTargetRegressor
 from skhousing.gam import GAMRegressor
 from skhousing.linear_model import NormalEquationRegressor
+from skhousing.schema import check_role_names, infer_schema
+from skhousing.schema.levels import level_names
 from skhousing.valuation import HousePriceRegressor
 
 
 def standard_models(random_state: Any = 0, **roles: Any) -> dict[str, BaseEstimator]:
     """Return unfitted models that each take a raw table and prices.
 
-    All fit log price and ignore the id. For those that need numbers, gaps are filled
-    with medians, values are held within the range seen and standardised, and
-    categories are one-hot encoded with rare levels pooled. The final step of each
-    pipeline is ``model``, so a penalty is tuned as ``regressor__model__alpha``.
+    All fit log price, and ignore the id and row numbers. For those that need numbers,
+    gaps are filled with medians, values are held within the range seen and
+    standardised, and categories are one-hot encoded with rare levels pooled. The final
+    step of each pipeline is ``model``, so a penalty is tuned as
+    ``regressor__model__alpha``.
 
     Parameters
     ----------
@@ -60,6 +61,7 @@ def standard_models(random_state: Any = 0, **roles: Any) -> dict[str, BaseEstima
     """
     from xgboost import XGBRegressor
 
+    check_role_names(roles)
     network = MLPRegressor(
         hidden_layer_sizes=(128, 64),
         alpha=3.0,
@@ -91,9 +93,9 @@ def standard_models(random_state: Any = 0, **roles: Any) -> dict[str, BaseEstima
     }
     models = {}
     for name, regressor in regressors.items():
-        arguments = {"id_column": roles.get("id_column", "auto")}
-        steps = [("table", FunctionTransformer(_without_id, kw_args=arguments))]
-        steps += [("encode", _encoder())] * (name != "gam")
+        steps = [("table", _TableReader(roles))]
+        if not isinstance(regressor, GAMRegressor):
+            steps.append(("encode", _encoder()))
         models[name] = LogTargetRegressor(Pipeline([*steps, ("model", regressor)]))
     return models | {
         "house_price": HousePriceRegressor(random_state=random_state, **roles)
@@ -113,31 +115,41 @@ def _encoder() -> ColumnTransformer:
         max_categories=100,
         sparse_output=False,
     )
-    categories = make_pipeline(FunctionTransformer(_as_levels), one_hot)
     return ColumnTransformer(
         [
             ("numbers", numbers, _number_columns),
-            ("categories", categories, _category_columns),
+            ("categories", one_hot, _category_columns),
         ]
     )
 
 
-def _without_id(X: TableLike, id_column: Any) -> pd.DataFrame:
-    table = as_table(X)
-    return table.drop(columns=find_id(table, id_column) or [])
+class _TableReader(TransformerMixin, BaseEstimator):
+    """Give each column the dtype of its kind, and drop those that are no features."""
+
+    def __init__(self, roles: dict[str, Any]) -> None:
+        self.roles = roles
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Decide the columns' kinds and roles."""
+        self.schema_ = infer_schema(check_table(self, X, reset=True), **self.roles)
+        return self
+
+    def transform(self, X: TableLike) -> pd.DataFrame:
+        """Read X."""
+        cells, schema = check_table(self, X, reset=False), self.schema_
+        table = schema.read(cells).drop(columns=schema.with_role("id", "unused"))
+        for name in schema.categorical_features:
+            table[name] = level_names(table[name])
+        return table
 
 
 def _category_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if column_kind(table[name]) == "category"]
+    return [name for name in table if stored_kind(table[name]) == "category"]
 
 
 def _number_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if column_kind(table[name]) != "category"]
+    return [name for name in table if stored_kind(table[name]) != "category"]
 
 
 def _as_numbers(table: pd.DataFrame) -> np.ndarray:
-    return np.column_stack([to_floats(c, column_kind(c)) for _, c in table.items()])
-
-
-def _as_levels(table: pd.DataFrame) -> np.ndarray:
-    return np.column_stack([level_names(column) for _, column in table.items()])
+    return np.column_stack([to_floats(c, stored_kind(c)) for _, c in table.items()])

@@ -7,17 +7,19 @@ import pandas as pd
 from scipy import sparse, stats
 
 from skhousing._utils.columns import from_days
-from skhousing._utils.levels import MISSING
 from skhousing._utils.validation import check_fraction
+from skhousing.gam._cross_products import sparse_basis
 from skhousing.gam._design import Design, row_blocks
+from skhousing.gam._estimates import Estimates
 from skhousing.gam._family import Family
-from skhousing.gam._fit import Fit
-from skhousing.gam._sums import sparse_basis
+from skhousing.schema.levels import MISSING
+
+_BLOCK = 2048  # rows; each needs a dense row as wide as the coefficients
 
 
 def band(
     design: Design,
-    fit: Fit,
+    fit: Estimates,
     family: Family,
     columns: Sequence[np.ndarray],
     confidence_level: float,
@@ -31,13 +33,15 @@ def band(
     place = slice(None) if only is None else list(design)[only][1]
     terms = design.terms if only is None else [design.terms[only]]
     result = np.empty((len(columns[0]), 3))
-    for rows in row_blocks(len(result), 2048):
+    for rows in row_blocks(len(result), _BLOCK):
         parts = [sparse_basis(terms, columns, rows)] if terms else []
         if only is None:
             parts.append(sparse.csr_array(np.ones((rows.stop - rows.start, 1))))
         basis = sparse.hstack(parts, format="csr")
         variance = ((basis @ fit.root[place]) ** 2).sum(axis=1)
-        margin = critical * np.sqrt(variance + basis.power(2) @ fit.own[place])
+        margin = critical * np.sqrt(
+            variance + basis.power(2) @ fit.level_variances[place]
+        )
         estimate = basis @ fit.coef[place]
         result[rows] = np.column_stack([estimate, estimate - margin, estimate + margin])
     return result
@@ -45,7 +49,7 @@ def band(
 
 def term_curve(
     design: Design,
-    fit: Fit,
+    fit: Estimates,
     family: Family,
     name: str,
     confidence_level: float,
@@ -71,7 +75,7 @@ def term_curve(
         labels[column] = shown
     curve = pd.MultiIndex.from_product(labels.values(), names=labels).to_frame(False)
     columns: list[np.ndarray] = [np.zeros(len(curve))] * (
-        len(design.names) + len(design.gappy)
+        len(design.names) + len(design.with_gaps)
     )
     for margin, grid in zip(margins, np.meshgrid(*axes, indexing="ij"), strict=True):
         columns[margin.position] = grid.ravel()

@@ -9,19 +9,23 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import to_floats
-from skhousing._utils.levels import encode_levels, sort_levels
 from skhousing.gam._basis import Margin, Term
 from skhousing.gam._knots import place_knots
 from skhousing.gam._profile import Histogram, Profile
+from skhousing.schema.levels import encode_levels, sort_levels
 
 # The factor with the most levels is solved apart and keeps them all.
 _MAX_OTHER_LEVELS = 1000
-_MAX_COEFFICIENTS = 8000
-_MAX_TENSOR_BASES = 8
+_MAX_COEFFICIENTS = 8000  # their dense matrix takes 0.5 GB
+_MAX_TENSOR_BASES = 8  # for each column, so 64 for an interaction
+# A factor has no term if it has more levels than this, and than this share of the rows.
+_FEW_LEVELS, _MAX_LEVELS_PER_ROW = 50, 0.9
+_FILL_STEPS = 64  # along a spline, at one of which its column's gaps are filled
+_PREDICT_BLOCK = 16_384  # rows whose bases stay in the processor's cache
 
 
 @dataclass
-class Request:
+class TermOptions:
     """The user's choice of terms, with every column resolved to its name."""
 
     kinds: Mapping[str, str]
@@ -40,13 +44,13 @@ class Design:
     """
 
     def __init__(
-        self, names: Sequence[str], request: Request, profile: Profile
+        self, names: Sequence[str], options: TermOptions, profile: Profile
     ) -> None:
         self.names = list(names)
-        self.kinds = dict(request.kinds)
+        self.kinds = dict(options.kinds)
         self.levels: dict[str, np.ndarray] = {}
         self.fills: dict[str, float] = {}
-        self.gappy: list[str] = []
+        self.with_gaps: list[str] = []
         self.margins: dict[str, Margin] = {}
 
         factors = {
@@ -54,19 +58,19 @@ class Design:
             for name, counts in profile.columns.items()
             if isinstance(counts, Counter)
             and len(counts) > 1
-            and (name in request.terms or not _is_identifier(counts, profile))
+            and (name in options.terms or not _has_too_many_levels(counts, profile))
         }
         widest = max(factors, key=lambda name: len(factors[name]), default=None)
         for name, column in profile.columns.items():
             if name in factors:
                 self._add_factor(name, factors[name], keep_all=name == widest)
             elif isinstance(column, Histogram):
-                self._add_number(name, column, request)
+                self._add_number(name, column, options)
 
         parts = [(name, [margin]) for name, margin in self.margins.items()]
-        for position, name in enumerate(self.gappy, start=len(self.names)):
+        for position, name in enumerate(self.with_gaps, start=len(self.names)):
             parts.append((name, [Margin(position, 0, 2, np.empty(0))]))
-        for pair in request.interactions:
+        for pair in options.interactions:
             if all(name in self.margins for name in pair):
                 parts.append((":".join(pair), [self._coarser(name) for name in pair]))
         _check_size([part for part in parts if part[0] != widest])
@@ -83,25 +87,28 @@ class Design:
             self.names.index(name), 0, len(levels) + 1, np.empty(0)
         )
 
-    def _add_number(self, name: str, histogram: Histogram, request: Request) -> None:
+    def _add_number(
+        self, name: str, histogram: Histogram, options: TermOptions
+    ) -> None:
         n_distinct = len(histogram.values)
         if n_distinct and histogram.gaps:
-            self.gappy.append(name)
+            self.with_gaps.append(name)
         if n_distinct < 2:
             return
-        kind = request.terms.get(name, "linear" if n_distinct == 2 else "spline")
+        kind = options.terms.get(name, "linear" if n_distinct == 2 else "spline")
         if kind == "linear":
             degree, n_bases, knots = 1, 2, histogram.values[[0, -1]]
         else:
-            degree, n_bases = 3, min(request.n_splines, n_distinct + 2)
-            given = request.knots.get(name)
+            degree, n_bases = 3, min(options.n_splines, n_distinct + 2)
+            given = options.knots.get(name)
             knots = place_knots(histogram) if given is None else given
-        direction = request.directions.get(name, 0)
+        direction = options.directions.get(name, 0)
         margin = Margin(self.names.index(name), degree, n_bases, knots, direction)
         self.margins[name] = margin
         # Rounded along the basis, the median is the same however rows are partitioned.
-        step = margin.stretch(np.array([histogram.median()]), 64).round()[0]
-        self.fills[name] = float(np.interp(step, np.linspace(0, 64, len(knots)), knots))
+        step = margin.stretch(np.array([histogram.median()]), _FILL_STEPS).round()[0]
+        steps = np.linspace(0, _FILL_STEPS, len(knots))
+        self.fills[name] = float(np.interp(step, steps, knots))
 
     def _coarser(self, name: str) -> Margin:
         margin = self.margins[name]
@@ -114,6 +121,12 @@ class Design:
         for term, start in zip(self.terms, self.starts, strict=True):
             yield term, slice(start, start + term.n_coefs)
 
+    def columns_of(self, term: Term) -> list[str]:
+        """Name the input columns that a term reads."""
+        if len(term.margins) == 1:
+            return [term.name]
+        return [self.names[margin.position] for margin in term.margins]
+
     def encode(self, table: pd.DataFrame) -> list[np.ndarray]:
         """Return the encoded columns, or zeros for those that the table leaves out."""
         unused = np.broadcast_to(0.0, len(table))
@@ -121,16 +134,16 @@ class Design:
         for name in self.names:
             if name not in table:
                 columns.append(unused)
-                indicators += [unused] * (name in self.gappy)
+                indicators += [unused] * (name in self.with_gaps)
             elif name in self.levels:
                 columns.append(encode_levels(table[name], self.levels[name]))
-            elif name in self.fills or name in self.gappy:
+            elif name in self.fills or name in self.with_gaps:
                 values = to_floats(table[name], self.kinds[name])
                 gaps = np.isnan(values)
                 if gaps.any():
                     values = np.where(gaps, self.fills.get(name, 0.0), values)
                 columns.append(values)
-                if name in self.gappy:
+                if name in self.with_gaps:
                     indicators.append(gaps)
             else:
                 columns.append(unused)
@@ -143,7 +156,7 @@ class Design:
         columns = self.encode(table)
         parts = dict.fromkeys(table, np.zeros(len(table)))
         for term, place in self:
-            if term.name in table or len(term.margins) > 1:
+            if all(name in table for name in self.columns_of(term)):
                 part = term.predict(columns, slice(None), coef[place])
                 parts[term.name] = parts.get(term.name, 0) + part
         return parts
@@ -151,7 +164,7 @@ class Design:
     def predict(self, columns: Sequence[np.ndarray], coef: np.ndarray) -> np.ndarray:
         """Return the sum of the terms and the intercept."""
         total = np.full(len(columns[0]), coef[-1])
-        for rows in row_blocks(len(total), 16_384):
+        for rows in row_blocks(len(total), _PREDICT_BLOCK):
             for term, place in self:
                 total[rows] += term.predict(columns, rows, coef[place])
         return total
@@ -162,9 +175,9 @@ def row_blocks(n_rows: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
 
 
-def _is_identifier(counts: Counter, profile: Profile) -> bool:
-    """Tell an address or a description: levels seen once cannot be told from noise."""
-    return len(counts) > max(50, 0.9 * profile.n_observations)
+def _has_too_many_levels(counts: Counter, profile: Profile) -> bool:
+    """Tell a factor whose levels are mostly seen once, and so would fit only noise."""
+    return len(counts) > max(_FEW_LEVELS, _MAX_LEVELS_PER_ROW * profile.n_observations)
 
 
 def _check_size(parts: Sequence[tuple[str, Sequence[Margin]]]) -> None:

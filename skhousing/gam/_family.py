@@ -39,13 +39,13 @@ class Family:
 
     @property
     def known_scale(self) -> bool:
-        """Whether the mean sets the variance."""
+        """Whether the variance follows from the mean, with no scale to estimate."""
         return self.distribution in ("poisson", "binomial")
 
     def _objects(self) -> tuple[Any, Any]:
         from skhousing.gam._pygam import distribution_and_link
 
-        return distribution_and_link(self)
+        return distribution_and_link(self.distribution, self.link)
 
     def check_target(self, y: np.ndarray) -> None:
         """Refuse values that the distribution cannot produce."""

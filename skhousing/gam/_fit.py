@@ -8,22 +8,28 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from skhousing._utils.threads import limit_blas_threads
+from skhousing.gam._cross_products import CrossProducts, cross_products
 from skhousing.gam._design import Design
+from skhousing.gam._equations import NormalEquations, PenalizedSolution
+from skhousing.gam._estimates import Estimates
 from skhousing.gam._family import Family
 from skhousing.gam._monotone import constrain, remove_dips
 from skhousing.gam._profile import Profile
 from skhousing.gam._smoothing import Smoothing
-from skhousing.gam._sums import Sums, cross_products
-from skhousing.gam._system import Factored, System
 
-_OUTLIER = 3.0  # standard deviations
+_CLIP_THRESHOLD = 3.0  # standard deviations
+# With more rows than this for each coefficient, one outlier cannot sway REML.
 _MANY_ROWS_PER_COEF = 200
+# Below this size, NumPy's and SciPy's separate thread pools only slow each other down.
+_MIN_THREADED_COEFS = 2000
+_MAX_STEP_HALVINGS = 30
 
 
 @dataclass
-class Pass:
-    """One pass over the rows, at coefficients relative to the intercept ``origin``.
+class WorkingProblem:
+    """The weighted least-squares problem of one step, as a function of some rows.
 
+    It is set up at the coefficients ``coef``, whose intercept is relative to ``origin``.
     For least squares, the target is clipped to within ``limit`` of their fit.
     """
 
@@ -35,7 +41,7 @@ class Pass:
 
     def __call__(
         self, columns: Sequence[np.ndarray], y: np.ndarray, weights: np.ndarray | None
-    ) -> Sums:
+    ) -> CrossProducts:
         """Sum the cross-products of the working least-squares problem."""
         if self.family.is_least_squares:
             target = y - self.origin
@@ -52,48 +58,36 @@ class Pass:
         return sums
 
 
-@dataclass
-class Fit:
-    """Coefficients, with the covariance ``root @ root.T + diag(own)``."""
-
-    coef: np.ndarray
-    root: np.ndarray
-    own: np.ndarray
-    shares: np.ndarray
-    lam: np.ndarray
-    edf: np.ndarray
-    scale: float
-    n_observations: float
-    n_iter: int
-
-
 def fit_design(
     design: Design,
     family: Family,
     profile: Profile,
-    sum_rows: Callable[[Pass], Sums],
+    sum_rows: Callable[[WorkingProblem], CrossProducts],
     *,
     fixed: Mapping[str, float],
     max_iter: int,
     tol: float,
-) -> Fit:
-    """Fit the terms. ``sum_rows`` applies a pass to all the rows, wherever they are."""
-    start = Pass(design, family, family.link_of(profile.target_sum / profile.weight))
+) -> Estimates:
+    """Fit the terms. ``sum_rows`` sums a problem over all the rows, wherever they are."""
+    start = WorkingProblem(
+        design, family, family.link_of(profile.target_sum / profile.weight)
+    )
     sums = sum_rows(start)
-    # NumPy and SciPy each bring a pool of threads, and on small matrices they fight.
-    with limit_blas_threads(1 if len(sums.dense) < 2000 else None):
-        system = System(design, sums)
-        smoothing = Smoothing(system, fixed, profile.n_observations, family.known_scale)
+    with limit_blas_threads(1 if len(sums.dense) < _MIN_THREADED_COEFS else None):
+        equations = NormalEquations(design, sums)
+        smoothing = Smoothing(
+            equations, fixed, profile.n_observations, family.known_scale
+        )
         if family.is_least_squares:
-            factored = _least_squares(start, sum_rows, system, smoothing)
-            coef, n_iter, converged = constrain(system, factored), 1, True
+            solution = _least_squares(start, sum_rows, equations, smoothing)
+            coef, n_iter, converged = constrain(equations, solution), 1, True
         else:
             steps = _reweight(start, sum_rows, sums, smoothing, tol)
             for n_iter, state in enumerate(steps, start=1):
-                system, factored, coef, converged = state
+                equations, solution, coef, converged = state
                 if converged or n_iter == max_iter:
                     break
-        fit = _summarize(system, factored, smoothing, coef, n_iter)
+        fit = _summarize(equations, solution, smoothing, coef, n_iter)
     if not (converged and smoothing.converged):
         warnings.warn(
             f"GAMRegressor did not converge in max_iter={max_iter} iterations. Raise "
@@ -106,69 +100,78 @@ def fit_design(
 
 
 def _least_squares(
-    start: Pass, sum_rows: Callable[[Pass], Sums], system: System, smoothing: Smoothing
-) -> Factored:
+    start: WorkingProblem,
+    sum_rows: Callable[[WorkingProblem], CrossProducts],
+    equations: NormalEquations,
+    smoothing: Smoothing,
+) -> PenalizedSolution:
     """Choose the smoothing, and solve at it.
 
-    REML takes noise to be normal, and would relax a whole term to reach one wild
-    price. Where rows are few, it is therefore shown the target with its outliers
-    pulled in. The coefficients are always those of the target itself.
+    REML assumes normal noise, so it would make a whole term wiggly to fit one outlier.
+    Where rows are few, it therefore chooses the smoothing on a clipped target. The
+    coefficients are always fitted to the target itself.
     """
     many_rows = smoothing.n_observations > _MANY_ROWS_PER_COEF * start.design.n_coefs
     if many_rows or not smoothing.is_free:
-        return smoothing.optimize(system)
-    coef = smoothing.solve(system).coef
-    limit = _OUTLIER * np.sqrt(system.squared_error(coef) / system.weight)
-    clipped = sum_rows(replace(start, coef=system.unrotate(coef), limit=limit))
-    smoothing.optimize(System(start.design, clipped))
-    return smoothing.solve(system)
+        return smoothing.optimize(equations)
+    coef = smoothing.solve(equations).coef
+    limit = _CLIP_THRESHOLD * np.sqrt(equations.squared_error(coef) / equations.weight)
+    clipped = sum_rows(replace(start, coef=equations.unrotate(coef), limit=limit))
+    smoothing.optimize(NormalEquations(start.design, clipped))
+    return smoothing.solve(equations)
 
 
 def _reweight(
-    start: Pass,
-    sum_rows: Callable[[Pass], Sums],
-    sums: Sums,
+    start: WorkingProblem,
+    sum_rows: Callable[[WorkingProblem], CrossProducts],
+    sums: CrossProducts,
     smoothing: Smoothing,
     tol: float,
-) -> Iterator[tuple[System, Factored, np.ndarray, bool]]:
+) -> Iterator[tuple[NormalEquations, PenalizedSolution, np.ndarray, bool]]:
     """Yield each step's system and coefficients, and whether they have settled."""
-    system = System(start.design, sums)
-    coef = np.zeros(len(system.moments))
+    equations = NormalEquations(start.design, sums)
+    coef = np.zeros(len(equations.moments))
     while True:
-        factored = smoothing.optimize(system)
-        step = constrain(system, factored) - coef
-        if system.sum_of_squares(step) <= tol**2 * system.squares:
-            yield system, factored, coef + step, True
-        ceiling = (sums.deviance + factored.penalty @ coef**2) * (1 + 1e-9)
-        for _ in range(30):
-            sums = sum_rows(replace(start, coef=system.unrotate(coef + step)))
-            if sums.deviance + factored.penalty @ (coef + step) ** 2 <= ceiling:
+        solution = smoothing.optimize(equations)
+        step = constrain(equations, solution) - coef
+        if equations.sum_of_squares(step) <= tol**2 * equations.squares:
+            yield equations, solution, coef + step, True
+        ceiling = (sums.deviance + solution.penalty @ coef**2) * (1 + 1e-9)
+        for _ in range(_MAX_STEP_HALVINGS):
+            sums = sum_rows(replace(start, coef=equations.unrotate(coef + step)))
+            if sums.deviance + solution.penalty @ (coef + step) ** 2 <= ceiling:
                 break
             step /= 2
         coef = coef + step
-        yield system, factored, coef, False
-        system = System(start.design, sums)
+        yield equations, solution, coef, False
+        equations = NormalEquations(start.design, sums)
 
 
 def _summarize(
-    system: System,
-    factored: Factored,
+    equations: NormalEquations,
+    solution: PenalizedSolution,
     smoothing: Smoothing,
     coef: np.ndarray,
     n_iter: int,
-) -> Fit:
-    design, n_observations = system.design, smoothing.n_observations
-    root, own = factored.inverse_root()
-    freedom = 1 - factored.penalty * (np.einsum("ij,ij->i", root, root) + own)
-    edf = np.array([freedom[system.places[i]].sum() for i in range(len(design.terms))])
+) -> Estimates:
+    design, n_observations = equations.design, smoothing.n_observations
+    root, diagonal = solution.inverse_root()
+    freedom = 1 - solution.penalty * (np.einsum("ij,ij->i", root, root) + diagonal)
+    edf = np.array(
+        [freedom[equations.places[i]].sum() for i in range(len(design.terms))]
+    )
     scale = 1.0
     if not smoothing.known_scale:
-        scale = system.squared_error(coef) / max(n_observations - freedom.sum(), 1)
-    return Fit(
-        coef=centre_coefficients(design, system.shares, system.unrotate(coef)),
-        root=_centre(design, system.shares, system.unrotate(root * np.sqrt(scale))),
-        own=system.unrotate(own * scale),
-        shares=system.shares,
+        scale = equations.squared_error(coef) / max(n_observations - freedom.sum(), 1)
+    return Estimates(
+        coef=centre_coefficients(
+            design, equations.basis_means, equations.unrotate(coef)
+        ),
+        root=_centre(
+            design, equations.basis_means, equations.unrotate(root * np.sqrt(scale))
+        ),
+        level_variances=equations.unrotate(diagonal * scale),
+        basis_means=equations.basis_means,
         lam=smoothing.lam[: 2 * len(design.terms)].reshape(-1, 2),
         edf=edf.clip(min=0),
         scale=float(scale),
@@ -178,26 +181,26 @@ def _summarize(
 
 
 def centre_coefficients(
-    design: Design, shares: np.ndarray, coef: np.ndarray
+    design: Design, basis_means: np.ndarray, coef: np.ndarray
 ) -> np.ndarray:
-    """Put a solver's coefficients in the form that the model keeps."""
-    coef = _centre(design, shares, coef)
+    """Centre each term, and make the monotone ones exactly so."""
+    coef = _centre(design, basis_means, coef)
     remove_dips(design, coef)
     return coef
 
 
-def _centre(design: Design, shares: np.ndarray, array: np.ndarray) -> np.ndarray:
+def _centre(design: Design, basis_means: np.ndarray, array: np.ndarray) -> np.ndarray:
     """Make each term average zero, and an unseen level the average level, in place."""
     for term, place in design:
         block = array[place].reshape(*term.shape, -1)
-        weights = shares[place].reshape(term.shape)
+        weights = basis_means[place].reshape(term.shape)
         for axis, margin in enumerate(term.margins):
             by_level = np.moveaxis(weights, axis, 0).reshape(margin.n_bases, -1).sum(1)
             if margin.degree == 0 and by_level[-1] == 0:
                 levels = np.moveaxis(block, axis, 0)
                 levels[-1] = np.tensordot(by_level, levels, 1)
         array[place] = block.reshape(array[place].shape)
-        mean = shares[place] @ array[place]
+        mean = basis_means[place] @ array[place]
         array[place] -= mean
         array[-1] += mean
     return array

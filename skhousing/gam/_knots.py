@@ -7,6 +7,13 @@ from skhousing.gam._profile import Histogram
 _N_KNOTS = 65
 # The largest gap between rank and position that is left alone. A bell curve has 0.25.
 _EVEN_ENOUGH = 0.3
+# No value counts for more than this share of the rows. A spike, such as the zeros of
+# "pool area", needs no more room along the basis than any other value.
+_MAX_VALUE_SHARE = 0.05
+# The scales that are tried: origins at these quantiles, and widths from halving the span.
+_ORIGINS, _N_WIDTHS = [0, 0.02, 0.5, 0.98, 1], 23
+# Added to the misfit for each halving, so that a near tie goes to the gentler scale.
+_HALVING_COST = 1e-4
 
 
 def place_knots(histogram: Histogram) -> np.ndarray:
@@ -18,8 +25,7 @@ def place_knots(histogram: Histogram) -> np.ndarray:
     """
     values = histogram.values
     ends = values[[0, -1]]
-    # A spike, such as the zeros of "pool area", needs no more room than one value.
-    counts = np.minimum(histogram.counts, 0.05 * histogram.counts.sum())
+    counts = np.minimum(histogram.counts, _MAX_VALUE_SHARE * histogram.counts.sum())
     ranks = np.cumsum(counts) - counts / 2
     ranks = (ranks - ranks[0]) / (ranks[-1] - ranks[0])
     span = ends[1] - ends[0]
@@ -27,16 +33,15 @@ def place_knots(histogram: Histogram) -> np.ndarray:
         return ends
 
     at = np.unique(np.searchsorted(ranks, np.linspace(0, 1, _N_KNOTS)))
-    origins = np.interp([0, 0.02, 0.5, 0.98, 1], ranks, values)[:, None, None]
-    widths = span * 0.5 ** np.arange(1, 24)[:, None]
+    origins = np.interp(_ORIGINS, ranks, values)[:, None, None]
+    widths = span * 0.5 ** np.arange(1, _N_WIDTHS + 1)[:, None]
     scaled = np.arcsinh((values[at] - origins) / widths)
     positions = (scaled - scaled[..., :1]) / (scaled[..., -1:] - scaled[..., :1])
     misfit = ((positions - ranks[at]) ** 2).mean(axis=-1)
-    # A narrow scale in the thick of the rows would put a kink in the curve there.
+    # A narrow scale at the median would put a kink in the curve where most rows are.
     bulk = np.ptp(np.interp([0.25, 0.75], ranks, values))
-    misfit[2, widths[:, 0] < bulk] = np.inf
-    # Among near ties, the widest scale bends the column least.
-    misfit += 1e-4 * np.arange(len(widths))
+    misfit[_ORIGINS.index(0.5), widths[:, 0] < bulk] = np.inf
+    misfit += _HALVING_COST * np.arange(len(widths))
     origin, width = np.unravel_index(misfit.argmin(), misfit.shape)
     steps = np.linspace(scaled[origin, width, 0], scaled[origin, width, -1], _N_KNOTS)
     knots = origins[origin, 0, 0] + widths[width, 0] * np.sinh(steps)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from skhousing.gam._design import Design
-from skhousing.gam._system import Factored, System
+from skhousing.gam._equations import NormalEquations, PenalizedSolution
 
 
 def _constrained(design: Design) -> Iterator[tuple[slice, tuple[int, ...], int, int]]:
@@ -16,13 +16,13 @@ def _constrained(design: Design) -> Iterator[tuple[slice, tuple[int, ...], int, 
                 yield place, term.shape, axis, margin.direction
 
 
-def constrain(system: System, factored: Factored) -> np.ndarray:
+def constrain(equations: NormalEquations, solution: PenalizedSolution) -> np.ndarray:
     """Return the best coefficients whose increments have the required signs."""
-    constraints = list(_constrained(system.design))
+    constraints = list(_constrained(equations.design))
     if not constraints:
-        return factored.coef
-    root, _ = factored.inverse_root()
-    both = system.unrotate(np.column_stack([root, factored.coef]))
+        return solution.coef
+    root, _ = solution.inverse_root()
+    both = equations.unrotate(np.column_stack([root, solution.coef]))
     width = both.shape[1]
     increments = np.vstack(
         [
@@ -36,12 +36,12 @@ def constrain(system: System, factored: Factored) -> np.ndarray:
     increments /= np.linalg.norm(increments[:, :-1], axis=1, keepdims=True)
     worst = -increments[:, -1].min()
     if worst <= 0:
-        return factored.coef
+        return solution.coef
     increments[:, -1] /= -worst
     target = np.append(np.zeros(width - 1), 1)
     dual, _ = nnls(increments.T, target, maxiter=50 * len(increments))
     residual = dual @ increments - target
-    return factored.coef - root @ (worst * residual[:-1] / residual[-1])
+    return solution.coef - root @ (worst * residual[:-1] / residual[-1])
 
 
 def remove_dips(design: Design, coef: np.ndarray) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import to_floats
-from skhousing._utils.levels import count_levels
+from skhousing.schema.levels import count_levels
 
 _MAX_POINTS = 2048
 

@@ -1,11 +1,11 @@
-"""Every use of pyGAM. The parity tests hold this file to the rest of the package."""
+"""Every use of pyGAM. The parity tests check that it agrees with our own solver."""
 
 import contextlib
 import io
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pygam import GAM, LinearGAM
@@ -18,10 +18,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skhousing.gam._basis import Margin, Term
 from skhousing.gam._design import Design
-
-if TYPE_CHECKING:
-    from skhousing.gam._family import Family
-    from skhousing.gam._fit import Fit
+from skhousing.gam._estimates import Estimates
 
 _CONSTRAINTS = {1: "monotonic_inc", -1: "monotonic_dec", 0: None}
 
@@ -79,9 +76,9 @@ class _Tensor(_SlopePenalty, TensorTerm):
     """pyGAM's tensor product."""
 
 
-def distribution_and_link(family: "Family") -> tuple[Any, Any]:
-    """Return pyGAM's objects for a family."""
-    return DISTRIBUTIONS[family.distribution](), LINKS[family.link]()
+def distribution_and_link(distribution: str, link: str) -> tuple[Any, Any]:
+    """Return pyGAM's objects of these names."""
+    return DISTRIBUTIONS[distribution](), LINKS[link]()
 
 
 def _translate(term: Term, lam: float, slope_lam: float) -> Any:
@@ -99,15 +96,17 @@ def _translate(term: Term, lam: float, slope_lam: float) -> Any:
     return translated
 
 
-def _unfitted(design: Design, family: "Family", lam: np.ndarray, **params: Any) -> GAM:
+def _unfitted(
+    design: Design, distribution: str, link: str, lam: np.ndarray, **params: Any
+) -> GAM:
     pairs = zip(design.terms, lam.tolist(), strict=True)
     terms = TermList(*(_translate(term, *values) for term, values in pairs))
-    if family.is_least_squares:
+    if (distribution, link) == ("normal", "identity"):
         return LinearGAM(terms, callbacks=["diffs"], **params)
     return GAM(
         terms,
-        distribution=family.distribution,
-        link=family.link,
+        distribution=distribution,
+        link=link,
         callbacks=["diffs"],
         **params,
     )
@@ -115,7 +114,8 @@ def _unfitted(design: Design, family: "Family", lam: np.ndarray, **params: Any) 
 
 def solve(
     design: Design,
-    family: "Family",
+    distribution: str,
+    link: str,
     lam: np.ndarray,
     columns: Sequence[np.ndarray],
     y: np.ndarray,
@@ -129,7 +129,7 @@ def solve(
     # pyGAM is wrong with fewer rows than coefficients; two half rows are one row.
     while len(y) < design.n_coefs:
         X, y, weights = np.vstack([X, X]), np.tile(y, 2), np.tile(weights / 2, 2)
-    gam = _unfitted(design, family, lam, max_iter=max_iter, tol=tol)
+    gam = _unfitted(design, distribution, link, lam, max_iter=max_iter, tol=tol)
     # It prints when it does not converge, and its unused statistics may divide by zero.
     with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
         gam.fit(X, y, weights)
@@ -142,15 +142,15 @@ def solve(
     return gam.coef_
 
 
-def fitted(design: Design, family: "Family", fit: "Fit") -> GAM:
+def fitted(design: Design, distribution: str, link: str, fit: Estimates) -> GAM:
     """Return a pyGAM model in the state that fitting would leave it in."""
-    n_columns = len(design.names) + len(design.gappy)
-    gam = _unfitted(design, family, fit.lam)
+    n_columns = len(design.names) + len(design.with_gaps)
+    gam = _unfitted(design, distribution, link, fit.lam)
     gam._validate_params()
     gam._validate_data_dep_params(np.zeros((1, n_columns)))
     gam.coef_, gam.logs_ = fit.coef.copy(), defaultdict(list)
     gam.distribution.scale = np.sqrt(fit.scale)
-    covariance = fit.root @ fit.root.T + np.diag(fit.own)
+    covariance = fit.root @ fit.root.T + np.diag(fit.level_variances)
     sizes = np.array([term.n_coefs for term in design.terms], dtype=int)
     edof = fit.edf.sum() + 1
     gam.statistics_ = {

@@ -1,6 +1,9 @@
 """The GAM estimator."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -9,34 +12,39 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
 from skhousing._utils.frames import (
     Column,
     RawTableMixin,
     TableLike,
-    check_table,
+    check_columns,
     find_column,
+    find_columns,
     index_of,
     input_names,
 )
 from skhousing._utils.validation import check_option, check_target, check_weights
+from skhousing.base import Contributions, Partitions
 from skhousing.gam._bands import band, term_curve
-from skhousing.gam._design import Design, Request
+from skhousing.gam._cross_products import CrossProducts
+from skhousing.gam._design import Design, TermOptions
 from skhousing.gam._family import Family
-from skhousing.gam._fit import Pass, centre_coefficients, fit_design
+from skhousing.gam._fit import WorkingProblem, centre_coefficients, fit_design
+from skhousing.gam._options import read_lam, read_options, read_schema
 from skhousing.gam._profile import Profile
-from skhousing.gam._request import read_lam, read_request
-from skhousing.gam._sums import Sums
+from skhousing.schema import Schema, fit_schema, read_homes
 
 
 class GAMRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     """A generalised additive model on a raw table: ``g(E[y]) = b + sum(f_j(x_j))``.
 
-    The model is pyGAM's: cubic P-splines, ridge-penalised factors and tensor
-    products. Text becomes a factor, a number with two values a line, and any other
-    number or date a spline. Curves are flat beyond the values seen. A gap has an
-    effect of its own, and an unseen level has the average effect.
+    It gives each column a curve that can be plotted and read, without being told the
+    curve's shape. The model is pyGAM's: cubic P-splines, ridge-penalised factors and
+    tensor products. A category becomes a factor, a number with two values a line, and
+    any other number or date a spline. Curves are flat beyond the values seen. A gap has
+    an effect of its own, and an unseen level has the average effect.
 
     Parameters
     ----------
@@ -70,6 +78,9 @@ default="auto"
         The most reweighting steps, for models other than least squares.
     tol : float, default=1e-8
         The relative change in the fit at which reweighting stops.
+    schema : Schema, default=None
+        From :func:`~skhousing.schema.infer_schema`. With it, only the features and the
+        coordinates get terms, and frames are matched by column name.
 
     Attributes
     ----------
@@ -81,6 +92,8 @@ default="auto"
         The kind of each term. Constant columns and identifiers have none.
     edf_ : dict of {str: float}
         The effective degrees of freedom of each term.
+    term_importances_ : dict of {str: float}
+        Roughly how far each term moves the training rows' predictions, on average.
     lam_ : dict of {str: float}
         The smoothing of each term.
     knots_ : dict of {str: ndarray}
@@ -93,6 +106,20 @@ default="auto"
         Number of columns seen during ``fit``.
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
+
+    See Also
+    --------
+    AdditiveRegressor : A robust GAM together with location.
+    skhousing.plotting.GAMCurvesDisplay : Draw the terms.
+
+    References
+    ----------
+    Eilers, P. H. C. and Marx, B. D. (1996). Flexible smoothing with B-splines and
+    penalties. Statistical Science, 11(2), 89-121.
+
+    Wood, S. N. (2011). Fast stable restricted maximum likelihood and marginal
+    likelihood estimation of semiparametric generalized linear models. Journal of the
+    Royal Statistical Society B, 73(1), 3-36.
 
     Examples
     --------
@@ -122,6 +149,7 @@ default="auto"
         solver: str = "cholesky",
         max_iter: int = 100,
         tol: float = 1e-8,
+        schema: Schema | None = None,
     ) -> None:
         self.terms = terms
         self.interactions = interactions
@@ -135,6 +163,7 @@ default="auto"
         self.solver = solver
         self.max_iter = max_iter
         self.tol = tol
+        self.schema = schema
 
     def fit(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -156,33 +185,82 @@ default="auto"
         self : object
             The fitted estimator.
         """
-        table = check_table(self, X, reset=True)
-        request = self._read_parameters(table)
-        table, target, weights = self._check_rows(table, y, sample_weight)
-        profile = Profile.of(table, request.kinds, target, weights)
-        design = Design(table.columns, request, profile)
+        options = self._read_parameters(X)
+        table, target, weights = self._check_rows(X, y, sample_weight)
+        profile = Profile.of(table, options.kinds, target, weights)
+        design = Design(table.columns, options, profile)
         rows = design.encode(table), target, weights
-        self._fit_sums(design, profile, lambda one_pass: one_pass(*rows))
+        self._fit_sums(design, profile, lambda problem: problem(*rows))
         if self.solver == "pygam":
             from skhousing.gam._pygam import solve
 
             fit = self._fit
-            coef = solve(design, self._family, fit.lam, *rows, self.max_iter, self.tol)
-            fit.coef = centre_coefficients(design, fit.shares, coef)
+            coef = solve(
+                design, *astuple(self._family), fit.lam, *rows, self.max_iter, self.tol
+            )
+            fit.coef = centre_coefficients(design, fit.basis_means, coef)
             self.intercept_ = float(fit.coef[-1])
         return self
 
-    def _read_parameters(self, table: pd.DataFrame) -> Request:
+    def fit_partitions(self, partitions: Partitions) -> Self:
+        """Fit on rows that are held in pieces, in two or three passes over them.
+
+        A distribution other than the normal takes one more for each reweighting step.
+
+        Parameters
+        ----------
+        partitions : Partitions
+            The rows. See :func:`skhousing.distributed.fit_partitions`.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        if self.solver != "cholesky":
+            raise ValueError(
+                "fit_partitions needs the GAM's default solver, 'cholesky'."
+            )
+        options = self._read_parameters(partitions.head[0])
+        profile = partitions.sum(partial(self._profile_partition, options))
+        self._fit_sums(
+            Design(input_names(self), options, profile),
+            profile,
+            lambda problem: partitions.sum(partial(self._sum_partition, problem)),
+        )
+        return self
+
+    def _profile_partition(self, options: TermOptions, *rows: Any) -> Profile:
+        table, y, weights = self._check_rows(*rows)
+        return Profile.of(table, options.kinds, y, weights)
+
+    def _sum_partition(self, problem: WorkingProblem, *rows: Any) -> CrossProducts:
+        table, y, weights = self._check_rows(*rows)
+        return problem(problem.design.encode(table), y, weights)
+
+    def _read_parameters(self, X: TableLike) -> TermOptions:
         check_option(self.solver, "solver", ["cholesky", "pygam"])
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         check_scalar(self.tol, "tol", Real, min_val=0)
         self._family = Family(self.distribution, self.link)
-        return read_request(self, table)
+        params = self.get_params(deep=False)
+        if self.schema is None:
+            self._schema = read_schema(params, check_columns(self, X, reset=True))
+        else:
+            fit_schema(self, X)
+            self._schema = self.schema_
+        return read_options(params, self._schema)
+
+    def _read_table(self, X: TableLike) -> pd.DataFrame:
+        if self.schema is not None:
+            return read_homes(self, X)
+        return self._schema.read(check_columns(self, X, reset=False))
 
     def _check_rows(
-        self, table: pd.DataFrame, y: ArrayLike, sample_weight: ArrayLike | None
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray | None]:
         """Drop rows of zero weight, so that they set no knots or levels."""
+        table = self._read_table(X)
         target = check_target(y, len(table))
         self._family.check_target(target)
         if sample_weight is None:
@@ -193,9 +271,15 @@ default="auto"
         return table[weights > 0], target[weights > 0], weights[weights > 0]
 
     def _fit_sums(
-        self, design: Design, profile: Profile, sum_rows: Callable[[Pass], Sums]
+        self,
+        design: Design,
+        profile: Profile,
+        sum_rows: Callable[[WorkingProblem], CrossProducts],
     ) -> None:
         self._design = design
+        # A column without a term is never read, so it may hold anything later.
+        unused = set(design.names) - {*design.margins, *design.with_gaps}
+        self._schema = self._schema.ignore(unused)
         self._fit = fit = fit_design(
             design,
             self._family,
@@ -210,6 +294,10 @@ default="auto"
         self.terms_: dict[str, str] = {}
         self.edf_: dict[str, float] = {}
         self.lam_: dict[str, float] = {}
+        importances: Counter = Counter()
+        for term, place in design:
+            importances[term.name] += fit.basis_means[place] @ np.abs(fit.coef[place])
+        self.term_importances_ = {n: float(size) for n, size in importances.items()}
         for term, edf, lam in zip(design.terms, fit.edf, fit.lam, strict=True):
             # The indicator of a column's gaps counts towards that column.
             self.terms_.setdefault(term.name, term.kind)
@@ -218,8 +306,8 @@ default="auto"
         self.knots_ = {n: m.knots for n, m in design.margins.items() if m.degree == 3}
 
     def _columns(self, X: TableLike) -> list[np.ndarray]:
-        table = check_table(self, X, reset=False)
-        return self._design.encode(table)
+        check_is_fitted(self)
+        return self._design.encode(self._read_table(X))
 
     def predict(self, X: TableLike) -> np.ndarray:
         """Predict the mean of the target.
@@ -237,26 +325,57 @@ default="auto"
         columns = self._columns(X)
         return self._family.mean_of(self._design.predict(columns, self._fit.coef))
 
-    def predict_terms(self, X: TableLike) -> pd.DataFrame:
+    def predict_terms(self, X: TableLike, columns: Any = None) -> pd.DataFrame:
         """Split each prediction by term, on the scale of the link.
 
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             The rows.
+        columns : list of str or int, default=None
+            The columns whose terms are wanted. None means all.
 
         Returns
         -------
-        contributions : DataFrame
+        terms : DataFrame
             A column for each input column and each interaction. A row's sum plus
             ``intercept_`` is the link of its prediction.
         """
-        parts = self._terms_of(check_table(self, X, reset=False))
-        return pd.DataFrame(parts, index=index_of(X))
+        check_is_fitted(self)
+        table = self._read_table(X)
+        if columns is not None:
+            table = table[find_columns(columns, list(table), "columns")]
+        terms = pd.DataFrame(
+            self._design.predict_terms(table, self._fit.coef), table.index
+        )
+        return terms if (index := index_of(X)) is None else terms.set_axis(index)
 
-    def _terms_of(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
-        """Return the terms of a table with any of the input columns."""
-        return self._design.predict_terms(table, self._fit.coef)
+    @available_if(
+        lambda gam: Family(gam.distribution, gam.link).link in ("identity", "log")
+    )
+    def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
+        """Split the predictions by column, under the identity or the log link.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The rows.
+        **kwargs : dict
+            Ignored.
+
+        Returns
+        -------
+        contributions : Contributions
+            On the scale of the target. An interaction is shared between its columns.
+        """
+        terms = self.predict_terms(X)
+        for term in self._design.terms:
+            if term.kind == "interaction":
+                half = terms.pop(term.name) / 2
+                for name in self._design.columns_of(term):
+                    terms[name] += half
+        found = Contributions(self.intercept_, terms)
+        return found.exp() if self._family.link == "log" else found
 
     def confidence_interval(
         self, X: TableLike, confidence_level: float = 0.95
@@ -311,14 +430,6 @@ default="auto"
             self._design, self._fit, self._family, name, confidence_level, n_points
         )
 
-    def _importances(self) -> pd.Series:
-        """Return roughly how far each term moves the training rows, on average."""
-        sizes = [
-            (term.name, self._fit.shares[place] @ np.abs(self._fit.coef[place]))
-            for term, place in self._design
-        ]
-        return pd.DataFrame(sizes).groupby(0)[1].sum()
-
     def encode(self, X: TableLike) -> np.ndarray:
         """Encode a table for ``gam_``. Complete numeric columns are unchanged.
 
@@ -341,7 +452,7 @@ default="auto"
         check_is_fitted(self)
         from skhousing.gam._pygam import fitted
 
-        return fitted(self._design, self._family, self._fit)
+        return fitted(self._design, *astuple(self._family), self._fit)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

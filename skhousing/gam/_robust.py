@@ -1,31 +1,36 @@
-"""Weights under which a few wild prices or areas barely move a GAM."""
+"""Weights under which a few mistaken prices or areas barely move a GAM."""
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
-from skhousing._utils.stats import robust_scale, weighted_quantile
+from skhousing._utils.frames import TableLike
+from skhousing._utils.stats import OUTLIER_THRESHOLD, huber_weights
 from skhousing.gam._regressor import GAMRegressor
 
-# In robust deviations. A row's pull stops growing at one, and fades past the other.
-_OUTLYING, _WILD = 2.5, 6.0
+# With so few bases, a curve cannot bend towards one row and hide it.
 _STIFF_SPLINES = 5
 
 
-def starting_weights(
-    gam: GAMRegressor, X: pd.DataFrame, y: np.ndarray, weights: np.ndarray
+def discount_outliers(
+    gam: GAMRegressor, X: TableLike, y: np.ndarray, sample_weight: np.ndarray
 ) -> np.ndarray:
-    """Discount wild rows, as shown by curves too stiff to bend towards them."""
-    stiff = clone(gam).set_params(n_splines=_STIFF_SPLINES).fit(X, y, weights)
-    return robust_weights(y - stiff.predict(X), weights, _WILD)
+    """Lower the weights of the rows that a stiff version of a GAM fits very badly.
 
+    Parameters
+    ----------
+    gam : GAMRegressor
+        The model that the weights are for. It is not changed.
+    X : array-like or DataFrame of shape (n_samples, n_features)
+        Its input.
+    y : ndarray of shape (n_samples,)
+        Its target.
+    sample_weight : ndarray of shape (n_samples,)
+        The weights so far.
 
-def robust_weights(
-    residuals: np.ndarray, weights: np.ndarray, limit: float = _OUTLYING
-) -> np.ndarray:
-    """Lower the weights of outlying rows, keeping the total."""
-    residuals = residuals - weighted_quantile(residuals, weights, 0.5)
-    deviations = np.abs(residuals) / (robust_scale(residuals, weights) + 1e-6)
-    lowered = weights / np.maximum(deviations / limit, 1)
-    lowered /= np.maximum(deviations / _WILD, 1)
-    return lowered * (weights.sum() / lowered.sum())
+    Returns
+    -------
+    sample_weight : ndarray of shape (n_samples,)
+        Lower for residuals beyond six robust standard deviations, with the same total.
+    """
+    stiff = clone(gam).set_params(n_splines=_STIFF_SPLINES).fit(X, y, sample_weight)
+    return huber_weights(y - stiff.predict(X), sample_weight, OUTLIER_THRESHOLD)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from skhousing.gam._system import Factored, System
+from skhousing.gam._equations import NormalEquations, PenalizedSolution
 
 #: The ridge that pyGAM adds to every coefficient.
 PYGAM_RIDGE = float(np.sqrt(np.finfo(float).eps))
@@ -14,8 +14,10 @@ PYGAM_RIDGE = float(np.sqrt(np.finfo(float).eps))
 # and gives Newton a unique target. It is centred on this ratio of signal to noise.
 _TYPICAL_SIGNAL = 0.03
 _PRIOR_SD = 3.0
+# In logs of the smoothing. Past the first, a term is already a line or unpenalised.
 _MAX_DEVIATION = 18.0
 _MAX_STEP = 4.0
+_MAX_STEP_HALVINGS = 8
 _MAX_ITER = 100
 _NEGLIGIBLE_GAIN = 0.1  # in twice the log likelihood, where 4 is significant
 
@@ -29,22 +31,22 @@ class Smoothing:
 
     def __init__(
         self,
-        system: System,
+        equations: NormalEquations,
         fixed: Mapping[str, float],
         n_observations: float,
         known_scale: bool,
     ) -> None:
         self.n_observations, self.known_scale = n_observations, known_scale
-        terms, size = system.design.terms, len(system.moments)
+        terms, size = equations.design.terms, len(equations.moments)
         self._group, self._base = np.zeros(size, dtype=int), np.zeros(size)
         self._ridge = np.zeros(size)
         self.lam = np.zeros(2 * len(terms) or 1)
         free = np.zeros(len(self.lam), dtype=bool)
         # pyGAM's ridge would swamp tiny weights, and be lost in the rounding of huge.
-        mean_weight = system.weight / n_observations
-        ridge = max(PYGAM_RIDGE * min(1, 1e3 * mean_weight), 1e-13 * system.weight)
+        mean_weight = equations.weight / n_observations
+        ridge = max(PYGAM_RIDGE * min(1, 1e3 * mean_weight), 1e-13 * equations.weight)
         for i, term in enumerate(terms):
-            place, slopes = system.places[i], term.roughness == 0
+            place, slopes = equations.places[i], term.roughness == 0
             self._group[place] = 2 * i + slopes
             self._base[place] = np.where(slopes, 1, term.roughness)
             if term.name in fixed:
@@ -67,23 +69,23 @@ class Smoothing:
         self.converged = True
         self.is_free = bool(len(self._free))
 
-    def solve(self, system: System) -> Factored:
-        """Return the solved system at the last smoothing: at first, a typical one."""
-        return self._evaluate(system, self._deviation)[1]
+    def solve(self, equations: NormalEquations) -> PenalizedSolution:
+        """Return the solution at the latest smoothing, which starts at a typical value."""
+        return self._evaluate(equations, self._deviation)[1]
 
-    def optimize(self, system: System) -> Factored:
-        """Return the solved system at the best smoothing, starting from the last."""
-        value, best = self._evaluate(system, self._deviation)
+    def optimize(self, equations: NormalEquations) -> PenalizedSolution:
+        """Return the solution at the best smoothing, searching from the latest."""
+        value, best = self._evaluate(equations, self._deviation)
         self.converged = True
         for _ in range(_MAX_ITER * self.is_free):
             step, gain = self._newton_step(best)
             if gain < _NEGLIGIBLE_GAIN:
                 break
-            for fraction in 0.5 ** np.arange(8):
+            for fraction in 0.5 ** np.arange(_MAX_STEP_HALVINGS):
                 trial = self._deviation + fraction * step
                 trial = trial.clip(-_MAX_DEVIATION, _MAX_DEVIATION)
                 try:
-                    trial_value, candidate = self._evaluate(system, trial)
+                    trial_value, candidate = self._evaluate(equations, trial)
                 except np.linalg.LinAlgError:
                     continue
                 if trial_value < value:
@@ -93,39 +95,41 @@ class Smoothing:
                 break  # What is left to gain is below the rounding of the criterion.
         else:
             self.converged = not self.is_free
-        self.lam = self._lam(system, self._deviation)
+        self.lam = self._lam(equations, self._deviation)
         return best
 
-    def _lam(self, system: System, deviation: np.ndarray) -> np.ndarray:
-        lam, precision = self.lam.copy(), system.weight / self.n_observations
+    def _lam(self, equations: NormalEquations, deviation: np.ndarray) -> np.ndarray:
+        lam, precision = self.lam.copy(), equations.weight / self.n_observations
         lam[self._free] = precision * self._variances / _TYPICAL_SIGNAL
         lam[self._free] *= np.exp(deviation)
         return lam
 
     def _evaluate(
-        self, system: System, deviation: np.ndarray
-    ) -> tuple[float, Factored]:
+        self, equations: NormalEquations, deviation: np.ndarray
+    ) -> tuple[float, PenalizedSolution]:
         """Return minus twice the log restricted likelihood and prior."""
-        lam = self._lam(system, deviation)
-        factored = Factored(system, lam[self._group] * self._base + self._ridge)
-        fit = factored.residual
+        lam = self._lam(equations, deviation)
+        solution = PenalizedSolution(
+            equations, lam[self._group] * self._base + self._ridge
+        )
+        fit = solution.residual
         if not self.known_scale:
             fit = (self.n_observations - 1) * np.log(fit)
-        value = fit + factored.log_determinant - self._sizes @ deviation
-        return value + deviation @ deviation / _PRIOR_SD**2, factored
+        value = fit + solution.log_determinant - self._sizes @ deviation
+        return value + deviation @ deviation / _PRIOR_SD**2, solution
 
-    def _newton_step(self, factored: Factored) -> tuple[np.ndarray, float]:
+    def _newton_step(self, solution: PenalizedSolution) -> tuple[np.ndarray, float]:
         """Return the step, and the fall in the criterion that it promises."""
-        precision = (self.n_observations - 1) / factored.residual
+        precision = (self.n_observations - 1) / solution.residual
         if self.known_scale:
             precision = 1.0
-        pulls = (self._members * (factored.penalty * factored.coef)).toarray()
-        energies = precision * (pulls @ factored.coef)
-        traces, trace_products = self._traces(factored)
+        pulls = (self._members * (solution.penalty * solution.coef)).toarray()
+        energies = precision * (pulls @ solution.coef)
+        traces, trace_products = self._traces(solution)
 
         gradient = energies + traces - self._sizes + 2 * self._deviation / _PRIOR_SD**2
         hessian = np.diag(energies + traces + 2 / _PRIOR_SD**2) - trace_products
-        hessian -= 2 * precision * (pulls @ factored.solve(pulls.T))
+        hessian -= 2 * precision * (pulls @ solution.solve(pulls.T))
         if not self.known_scale:
             hessian -= np.outer(energies, energies) / max(self.n_observations - 1, 1)
 
@@ -133,23 +137,23 @@ class Smoothing:
         moving = ~(outward & (np.abs(self._deviation) >= _MAX_DEVIATION))
         values, vectors = np.linalg.eigh(hessian[np.ix_(moving, moving)])
         along = vectors.T @ gradient[moving]
-        # Limiting each direction's step also turns a saddle into a way down.
+        # The absolute curvature leads downhill from a saddle, and the floor caps steps.
         curvature = np.maximum(np.abs(values), np.abs(along) / _MAX_STEP + 1e-8)
         step = np.zeros(len(gradient))
         step[moving] = -vectors @ (along / curvature)
         return step, float(-gradient @ step)
 
-    def _traces(self, factored: Factored) -> tuple[np.ndarray, np.ndarray]:
+    def _traces(self, solution: PenalizedSolution) -> tuple[np.ndarray, np.ndarray]:
         """Return ``tr(inv(A) S_g)`` and ``tr(inv(A) S_g inv(A) S_h)`` of penalties."""
-        n_main, inverse = factored.n_main, factored.main_inverse()
-        penalties = (self._members * factored.penalty).tocsc()[:, :n_main]
+        n_main, inverse = solution.n_main, solution.main_inverse()
+        penalties = (self._members * solution.penalty).tocsc()[:, :n_main]
         traces = penalties @ np.diag(inverse)
         products = penalties @ (penalties @ inverse**2).T
         for group in np.flatnonzero(self._members[:, n_main : n_main + 1].sum(axis=1)):
             # The eliminated factor's block of inv(A) is inv(D) + K V K'.
-            lam, coupling = factored.penalty[n_main], factored.coupling
+            lam, coupling = solution.penalty[n_main], solution.coupling
             mixed = coupling @ inverse
-            own, shared = 1 / factored.diagonal, (mixed * coupling).sum(axis=1)
+            own, shared = 1 / solution.diagonal, (mixed * coupling).sum(axis=1)
             squared = mixed.T @ mixed
             traces[group] = lam * (own + shared).sum()
             products[group] = products[:, group] = lam * (penalties @ np.diag(squared))

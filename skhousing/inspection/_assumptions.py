@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import linalg, sparse, stats
-from sklearn.pipeline import Pipeline
 
-from skhousing._utils.columns import column_kinds, to_floats
+from skhousing._utils.columns import stored_kind, to_floats
 from skhousing._utils.frames import TableLike, as_table, count_rows
 from skhousing._utils.optional import import_extra
 from skhousing._utils.validation import check_fraction, check_prices, check_target
-from skhousing.compose import LogTargetRegressor
-from skhousing.inspection._models import fits_logs, point_model
+from skhousing.base import fits_log_prices, unwrap
 
 _MIN_ROWS = 20
-_MAX_VIF = 10.0
+_MAX_VIF = 10.0  # the usual rule of thumb
+_MAX_NAMED = 6
+# Each column adds two terms to a test, which must keep most of its degrees of freedom.
+_ROWS_PER_COLUMN = 8
+_MAX_SHAPIRO_ROWS = 5000  # beyond this, SciPy does not vouch for its p-value
 
 
 def check_assumptions(
@@ -47,6 +49,19 @@ def check_assumptions(
         A row for each assumption, with its ``test``, ``statistic``, ``p_value``,
         whether it is ``violated``, and a plain ``reading``.
 
+    See Also
+    --------
+    skhousing.plotting.ResidualDisplay : See the residuals.
+
+    References
+    ----------
+    Ramsey, J. B. (1969). Tests for specification errors in classical linear
+    least-squares regression analysis. Journal of the Royal Statistical Society B,
+    31(2), 350-371.
+
+    Breusch, T. S. and Pagan, A. R. (1979). A simple test for heteroscedasticity and
+    random coefficient variation. Econometrica, 47(5), 1287-1294.
+
     Examples
     --------
     >>> import numpy as np
@@ -61,26 +76,25 @@ def check_assumptions(
     """
     check_fraction(alpha, "alpha")
     sm = import_extra("statsmodels.api", "diagnostics")
-    fitted, residuals = fitted_and_residuals(model, X, y)
+    fitted, residuals = _fitted_and_residuals(model, X, y)
     if len(residuals) < _MIN_ROWS:
         raise ValueError(
             f"The tests need {_MIN_ROWS} sales; there are {len(residuals)}."
         )
     columns = _model_columns(model, X)
-    # Too many columns for the rows would leave the tests no degrees of freedom.
-    few = columns.iloc[:, : len(columns) // 8].to_numpy()
+    few = columns.iloc[:, : len(columns) // _ROWS_PER_COLUMN].to_numpy()
     level = _standardize(fitted)
     linear = _independent(np.column_stack([level, few]))
     curved = _independent(np.column_stack([linear, level**2, level**3, few**2]))
 
-    test = stats.shapiro if len(residuals) <= 5000 else stats.normaltest
+    test = stats.shapiro if len(residuals) <= _MAX_SHAPIRO_ROWS else stats.normaltest
     normal = test(residuals)
     bend = (
         sm.OLS(residuals, curved).fit().compare_f_test(sm.OLS(residuals, linear).fit())
     )
     spread = sm.stats.het_breuschpagan(residuals, _independent(np.c_[linear, level**2]))
     inflation = _inflation_factors(columns)
-    inflated = inflation[inflation > _MAX_VIF].nlargest(6).index.tolist()
+    inflated = inflation[inflation > _MAX_VIF].nlargest(_MAX_NAMED).index.tolist()
 
     rows = {
         "normality": (
@@ -128,28 +142,29 @@ def check_assumptions(
     )
 
 
-def fitted_and_residuals(
+def _fitted_and_residuals(
     model: Any, X: TableLike, y: ArrayLike
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return predictions and residuals on the scale that the model fits."""
     fitted = np.ravel(model.predict(X))
-    if fits_logs(model):
+    if fits_log_prices(model):
         return np.log(fitted), np.log(check_prices(y, count_rows(X)) / fitted)
     return fitted, check_target(y, count_rows(X)) - fitted
 
 
 def _model_columns(model: Any, X: TableLike) -> pd.DataFrame:
     """Return the standardised numeric columns that the last estimator sees."""
-    model, width = point_model(model), as_table(X).shape[1]
-    while isinstance(model, LogTargetRegressor | Pipeline):
-        if isinstance(model, LogTargetRegressor):
-            model = model.regressor_
-        else:
-            X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
+    width = as_table(X).shape[1]
+    model, X = unwrap(model, X)
+    # A wrapper passes X on as it is, unless it drops columns, as a price index does.
+    while hasattr(model, "regressor_") and not getattr(model, "drops_columns", False):
+        model, X = unwrap(model.regressor_, X)
     table = as_table(X.toarray() if sparse.issparse(X) else X)
+    # In a table that has grown, a column of two values is one of a one-hot set.
+    fewest = 3 if table.shape[1] > width else 2
     columns = {}
-    for name, kind in column_kinds(table).items():
-        fewest = 3 if table.shape[1] > width else 2
+    for name in table:
+        kind = stored_kind(table[name])
         if kind != "category" and table[name].nunique() >= fewest:
             columns[name] = _standardize(to_floats(table[name], kind))
     return pd.DataFrame(columns, index=table.index)

@@ -5,151 +5,146 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.clock import DAYS_IN_YEAR, Clock, read_days
-from skhousing._utils.columns import column_kinds
-from skhousing._utils.identity import SAME_SPOT, property_keys, row_keys
-from skhousing._utils.places import along_ground, read_points
-from skhousing._utils.roles import Roles, role_columns
+from skhousing._utils.geometry import along_ground
 from skhousing._utils.search import PointSearch
+from skhousing.schema import HomeRecognizer, RowKeys, Schema
 
-_CANDIDATES = 16  # for each comparable
-_MAX_CELLS = 500_000
-# Each of these makes a sale as poor a match as the others do.
-_UNLIKENESS = 0.1  # in log price
-_YEARS = 2.0
-# With more different homes than this, one point is a block or a postcode.
-_MAX_HOMES_AT_A_POINT = 2
+# For each comparable wanted, this many of the nearest sales are looked at. The search
+# widens by the second figure until that many for each are eligible.
+_CANDIDATES, _ENOUGH_CHOICE = 16, 4
+_MAX_PAIRS = 500_000  # of homes and candidates at once, to bound the memory
+_SEARCHED_EFFECTS = 8  # a k-d tree in more dimensions is hardly faster than a scan
+# Each of these makes a sale as poor a match as the others do: a difference in log
+# price, an age in years, and a distance of twice the nearest sales' plus a few doors.
+_UNIT_DIFFERENCE, _UNIT_YEARS = 0.1, 2.0
+_UNIT_DISTANCE_FACTOR, _UNIT_DISTANCE_METRES = 2.0, 50.0
 
 
 @dataclass
 class _Rows:
-    points: np.ndarray
+    """Homes or sales, with the effect of each main feature on their log prices."""
+
+    keys: RowKeys
     days: np.ndarray
-    ids: np.ndarray  # 0 where unknown
-    features: np.ndarray
-    traits: np.ndarray
+    effects: np.ndarray
 
 
-class Matcher:
-    """The sales, ready to be searched. ``traits`` are log effects by column."""
+@dataclass
+class _Candidates:
+    """A row for each home, and in it an entry for each sale that might serve."""
 
-    def __init__(self, sales: pd.DataFrame, traits: np.ndarray, roles: Roles) -> None:
-        self.roles, self.year = roles, DAYS_IN_YEAR
-        kinds = column_kinds(sales)
-        self.kinds = {n: kinds[n] for n in kinds if n not in role_columns(roles)}
-        if (date := roles["date_column"]) and sales[date].notna().any():
-            self.year = Clock.of(sales[date]).year
-        self.sales = rows = self._read(sales, traits)
-        self.undated = bool(np.isnan(rows.days).all())
-        known = rows.ids[rows.ids != 0]
-        # Ids that hardly ever repeat may number the sales, not the homes.
-        self.trust_ids = len(np.unique(known)) < 0.99 * len(known)
-        # Where few sales have the same features, those that do are the same home.
-        self.rare_twins = len(np.unique(rows.features)) > 0.8 * len(sales)
-        homes = pd.DataFrame(rows.points).assign(features=rows.features)
-        by_point = homes.groupby(list(range(rows.points.shape[1])))["features"]
-        self.shared = (by_point.transform("nunique") > _MAX_HOMES_AT_A_POINT).to_numpy()
+    homes: np.ndarray
+    sales: np.ndarray
+    distances: np.ndarray
+    ages: np.ndarray
+    eligible: np.ndarray
 
-    def _read(self, table: pd.DataFrame, traits: np.ndarray) -> _Rows:
-        days, ids = np.full(len(table), np.nan), np.zeros(len(table), dtype=np.uint64)
-        if date := self.roles["date_column"]:
-            days = read_days(table[date])
-        if identifier := self.roles["id_column"]:
-            ids = property_keys(table[identifier])
-        points = read_points(table, self.roles)
-        return _Rows(points, days, ids, row_keys(table, self.kinds), traits)
 
-    def match(
+class ComparablesSearch:
+    """The sales, ready to be searched for each home's best matches."""
+
+    def __init__(
         self,
-        table: pd.DataFrame,
-        traits: np.ndarray,
-        count: int,
+        sales: pd.DataFrame,
+        effects: np.ndarray,
+        schema: Schema,
+        *,
+        n_comparables: int,
         max_distance: float,
         max_age: float,
-    ) -> pd.DataFrame:
+    ) -> None:
+        self.schema, self.n_comparables = schema, n_comparables
+        self.max_distance, self.max_age = max_distance, max_age
+        self.sales = self._describe(sales, effects)
+        self.recognizer = HomeRecognizer(self.sales.keys)
+        self.undated = bool(np.isnan(self.sales.days).all())
+
+    def _describe(self, table: pd.DataFrame, effects: np.ndarray) -> _Rows:
+        return _Rows(RowKeys.of(table, self.schema), self.schema.days(table), effects)
+
+    def match(self, table: pd.DataFrame, effects: np.ndarray) -> pd.DataFrame:
         """Return ``home``, ``sale``, ``distance`` and ``age``, the best match first."""
-        homes, sales = self._read(table, traits), self.sales
-        usable = ~np.isnan(sales.points[:, 0])
-        placed = ~np.isnan(homes.points[:, 0]) & usable.any()
-        searches = [(placed, np.flatnonzero(usable), homes.points, sales.points)]
-        if max_distance == np.inf:
-            everything = np.arange(len(usable))
-            searches.append(
-                (~placed, everything, homes.traits[:, :8], sales.traits[:, :8])
-            )
+        homes, sales = self._describe(table, effects), self.sales
+        on_map = ~np.isnan(sales.keys.points[:, 0])
+        placed = ~np.isnan(homes.keys.points[:, 0]) & on_map.any()
         found = [pd.DataFrame({"home": [], "sale": [], "distance": [], "age": []})]
-        for chosen, pool, queries, points in searches:
-            if not chosen.any():
-                continue
-            search, waiting = PointSearch(points[pool]), np.flatnonzero(chosen)
-            width = _CANDIDATES * count
-            while len(waiting):
-                n_blocks = min(len(waiting), 1 + len(waiting) * width // _MAX_CELLS)
-                again = []
-                for rows in np.array_split(waiting, n_blocks):
-                    candidates = pool[search.nearest(queries[rows], width)[1]]
-                    distances, ages, eligible = self._compare(homes, rows, candidates)
-                    spent = (distances[:, -1] > max_distance) | (width >= len(pool))
-                    eligible &= ~(distances > max_distance) & ~(ages > max_age)
-                    done = spent | (eligible.sum(axis=1) >= 4 * count)
-                    again.append(rows[~done])
-                    parts = (
-                        a[done] for a in (rows, candidates, distances, ages, eligible)
-                    )
-                    found.append(self._best(homes, count, *parts))
-                waiting, width = np.concatenate(again), 4 * width
+        found += self._search(
+            homes, placed, on_map, homes.keys.points, sales.keys.points
+        )
+        if self.max_distance == np.inf:
+            # A home without a place is matched on its features alone.
+            spaces = (rows.effects[:, :_SEARCHED_EFFECTS] for rows in (homes, sales))
+            found += self._search(homes, ~placed, np.ones_like(on_map), *spaces)
         matches = pd.concat(found).astype({"home": int, "sale": int})
         return matches.sort_values("home", kind="stable", ignore_index=True)
 
-    def _compare(
-        self, homes: _Rows, rows: np.ndarray, candidates: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return distances, ages, and which sales are earlier ones of other homes."""
-        sales = self.sales
-        chords = np.linalg.norm(
-            sales.points[candidates] - homes.points[rows, None], axis=2
-        )
-        ages = homes.days[rows, None] - sales.days[candidates]
-        earlier = (ages >= 0) | self.undated
-
-        named = (homes.ids[rows, None] != 0) & (sales.ids[candidates] != 0)
-        same_id = named & (homes.ids[rows, None] == sales.ids[candidates])
-        twin = homes.features[rows, None] == sales.features[candidates]
-        at_spot, shared = chords < SAME_SPOT, self.shared[candidates]
-        unplaced_twin = np.isnan(chords) & (self.rare_twins | ~(ages > 0))
-        alike = twin & (at_spot | unplaced_twin) & ~(named & self.trust_ids)
-        same = same_id | (at_spot & ~shared) | alike
-        return (
-            along_ground(chords, self.roles["coordinate_units"]),
-            ages,
-            earlier & ~same,
-        )
-
-    def _best(
+    def _search(
         self,
         homes: _Rows,
-        count: int,
-        rows: np.ndarray,
-        candidates: np.ndarray,
-        distances: np.ndarray,
-        ages: np.ndarray,
-        eligible: np.ndarray,
-    ) -> pd.DataFrame:
-        gaps = self.sales.traits[candidates] - homes.traits[rows, None]
-        # Distance counts against what is near for this home, in town or country.
-        near = distances[:, :_CANDIDATES].mean(axis=1, keepdims=True) * 2 + 50
-        costs = np.linalg.norm(gaps, axis=2) / _UNLIKENESS
-        costs += np.nan_to_num(distances / near) + np.nan_to_num(
-            ages / self.year / _YEARS
+        chosen_homes: np.ndarray,
+        chosen_sales: np.ndarray,
+        home_points: np.ndarray,
+        sale_points: np.ndarray,
+    ) -> list[pd.DataFrame]:
+        """Look at more and more of the nearest sales, until each home has a choice."""
+        waiting, pool = np.flatnonzero(chosen_homes), np.flatnonzero(chosen_sales)
+        if not len(waiting):
+            return []
+        search, found = PointSearch(sale_points[pool]), []
+        width = _CANDIDATES * self.n_comparables
+        while len(waiting):
+            n_blocks = min(len(waiting), 1 + len(waiting) * width // _MAX_PAIRS)
+            unfinished = []
+            for rows in np.array_split(waiting, n_blocks):
+                nearest = pool[search.nearest(home_points[rows], width)[1]]
+                candidates = self._compare(homes, rows, nearest)
+                n_eligible = candidates.eligible.sum(axis=1)
+                done = (
+                    (n_eligible >= _ENOUGH_CHOICE * self.n_comparables)
+                    | (candidates.distances[:, -1] > self.max_distance)
+                    | (width >= len(pool))
+                )
+                candidates.eligible &= done[:, None]
+                found.append(self._best(homes, candidates))
+                unfinished.append(rows[~done])
+            waiting, width = np.concatenate(unfinished), _ENOUGH_CHOICE * width
+        return found
+
+    def _compare(
+        self, homes: _Rows, rows: np.ndarray, sales: np.ndarray
+    ) -> _Candidates:
+        """Find which sales are earlier ones of other homes, and within the limits."""
+        keys = homes.keys[rows]
+        chords = keys[:, None].distance(self.sales.keys[sales])
+        distances = along_ground(chords, self.schema.coordinate_units)
+        ages = homes.days[rows, None] - self.sales.days[sales]
+        eligible = (
+            ((ages >= 0) | self.undated)
+            & ~self.recognizer.is_same_home(keys, sales)
+            & ~(distances > self.max_distance)
+            & ~(ages > self.max_age)
         )
-        order = np.argsort(np.where(eligible, costs, np.inf), axis=1, kind="stable")
-        home, rank = np.nonzero(np.take_along_axis(eligible, order[:, :count], axis=1))
-        picked = home, order[home, rank]
+        return _Candidates(rows, sales, distances, ages, eligible)
+
+    def _best(self, homes: _Rows, found: _Candidates) -> pd.DataFrame:
+        differences = self.sales.effects[found.sales] - homes.effects[found.homes, None]
+        # What counts as far depends on whether the home is in town or country.
+        usual = found.distances[:, :_CANDIDATES].mean(axis=1, keepdims=True)
+        unit_distance = _UNIT_DISTANCE_FACTOR * usual + _UNIT_DISTANCE_METRES
+        costs = (
+            np.linalg.norm(differences, axis=2) / _UNIT_DIFFERENCE
+            + np.nan_to_num(found.distances / unit_distance)
+            + np.nan_to_num(found.ages / self.schema.clock.year / _UNIT_YEARS)
+        )
+        costs[~found.eligible] = np.inf
+        best = np.argsort(costs, axis=1, kind="stable")[:, : self.n_comparables]
+        row, rank = np.nonzero(np.take_along_axis(found.eligible, best, axis=1))
+        picked = row, best[row, rank]
         return pd.DataFrame(
             {
-                "home": rows[home],
-                "sale": candidates[picked],
-                "distance": distances[picked],
-                "age": ages[picked],
+                "home": found.homes[row],
+                "sale": found.sales[picked],
+                "distance": found.distances[picked],
+                "age": found.ages[picked],
             }
         )

@@ -4,23 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import exprel
 
-from skhousing._utils.frames import TableLike, as_table, index_of, input_names
-from skhousing._utils.roles import Roles, role_columns
-from skhousing.compose import LogTargetRegressor
-from skhousing.gam import GAMRegressor
-from skhousing.inspection._models import point_model, read_homes
-from skhousing.inspection._shapley import shapley_values
-from skhousing.linear_model import NormalEquationRegressor
-from skhousing.market import MarketIndexRegressor
-from skhousing.valuation import HousePriceRegressor
-from skhousing.valuation._hedonic import HedonicModel
-
-#: A baseline for each row, and a table of what each column adds to it.
-Split = tuple[np.ndarray, pd.DataFrame]
+from skhousing._utils.frames import TableLike, column_names, index_of
+from skhousing._utils.validation import describe_rows
+from skhousing.base import Contributions, predict_contributions
+from skhousing.schema import Schema, find_schema
 
 _OWN_COLUMNS = ["typical_price", "location", "market"]
+# As a share of the amounts being added. Boosters sum hundreds of trees in single
+# precision, which loses about a tenth of this.
+_ROUNDING = 1e-5
 
 
 def explain_prices(
@@ -32,10 +25,10 @@ def explain_prices(
 ) -> pd.DataFrame:
     """Split each predicted price into money by column.
 
-    This package's models are read from their structure and from XGBoost's exact
-    contributions, with no sampling. A split of log price becomes money in proportion,
-    so the order of the columns does not matter. Any other regressor is explained by
-    shap, from the ``diagnostics`` extra.
+    This says why a home has its value: so much for its size, so much for its location.
+    The split is exact for a model with :class:`~skhousing.base.SupportsContributions`,
+    as this package's regressors have. Any other is explained by shap, from the
+    ``diagnostics`` extra.
 
     Parameters
     ----------
@@ -57,6 +50,21 @@ def explain_prices(
         with an index). Each row sums to the prediction. A feature that has one of
         those three names gets the suffix ``" (column)"``.
 
+    Raises
+    ------
+    ValueError
+        If the model's contributions do not add up to its predictions.
+
+    See Also
+    --------
+    find_comparables : The sales that support a value.
+    skhousing.plotting.ReasonsDisplay : Draw one home's reasons.
+
+    References
+    ----------
+    Lundberg, S. M. et al. (2020). From local explanations to global understanding with
+    explainable AI for trees. Nature Machine Intelligence, 2(1), 56-67.
+
     Examples
     --------
     >>> import pandas as pd
@@ -68,95 +76,50 @@ def explain_prices(
        typical_price      area  location  market
     2       250000.0  100000.0       0.0     0.0
     """
-    X, table, roles = read_homes(model, homes, column_roles)
-    if background is not None:
-        background = read_homes(model, background, column_roles)[0]
-    baseline, parts = _split(model, X, list(table), roles, background)
-
-    # XGBoost sums in single precision; what that loses goes to the largest part.
-    values = parts.reindex(columns=table.columns, fill_value=0.0).to_numpy(copy=True)
-    lost = np.ravel(model.predict(X)) - baseline - values.sum(axis=1)
-    values[np.arange(len(values)), np.abs(values).argmax(axis=1)] += lost
-    parts = pd.DataFrame(values, columns=table.columns)
-
-    # Only a stranger's model can have used the id, and then it is shown.
-    used_id = [name for name in [roles["id_column"]] if name and parts[name].any()]
-    features = parts.drop(columns=set(role_columns(roles)) - set(used_id))
-    reasons = features.rename(
-        columns={name: f"{name} (column)" for name in _OWN_COLUMNS}
+    examples = homes if background is None else background
+    schema = find_schema(model, examples, **column_roles)
+    X = schema.align(homes)
+    found = predict_contributions(
+        model,
+        X,
+        background=None if background is None else schema.align(background),
+        together=schema.with_role("north", "east"),
     )
-    reasons.insert(0, "typical_price", baseline)
-    reasons["location"] = parts[roles["coordinate_columns"] or []].sum(axis=1)
-    reasons["market"] = parts.get(roles["date_column"], 0.0)
+    found = found.rename(dict(zip(column_names(X), schema.columns, strict=True)))
+    reasons = _by_role(_reconcile(found, np.ravel(model.predict(X))), schema)
     return reasons if index_of(homes) is None else reasons.set_axis(index_of(homes))
 
 
-def _split(
-    model: Any,
-    X: TableLike,
-    names: list[str],
-    roles: Roles,
-    background: TableLike | None,
-) -> Split:
-    """Split a model's output. ``names`` are the user's names for the columns of X."""
-    model = point_model(model)
-    if isinstance(model, HousePriceRegressor):
-        homes = model._homes(X)
-        return _split(model.market_, homes, list(homes), roles, None)
-    if isinstance(model, MarketIndexRegressor):
-        return _split_market(model, X, names, roles, background)
-    if isinstance(model, LogTargetRegressor):
-        baseline, parts = _split(model.regressor_, X, names, roles, background)
-        return _to_money(baseline + np.log(model.correction_), parts)
-    if isinstance(model, HedonicModel):
-        return model.explain(X)
-    if isinstance(model, GAMRegressor) and model._family.link in ("identity", "log"):
-        return _split_gam(model, X, names)
-    if isinstance(model, NormalEquationRegressor):
-        means = model._summary.means[: len(names)]
-        parts = pd.DataFrame(
-            (model._check_X(X, False) - means) * model.coef_, columns=names
+def _reconcile(found: Contributions, predictions: np.ndarray) -> Contributions:
+    """Spread any rounding error over the contributions, and refuse a larger gap."""
+    amounts = found.values.abs()
+    totals = amounts.sum(axis=1).to_numpy()
+    gaps = predictions - found.total()
+    if (
+        wrong := ~(np.abs(gaps) <= _ROUNDING * (np.abs(found.baseline) + totals))
+    ).any():
+        first = wrong.argmax()
+        raise ValueError(
+            f"The reasons do not add up to the prediction in {describe_rows(wrong)}: "
+            f"{found.total()[first]:.7g} against {predictions[first]:.7g}. The model's "
+            "predict_contributions must agree with its predict."
         )
-        return np.full(len(parts), model.intercept_ + means @ model.coef_), parts
-    return shapley_values(model, X, names, roles, background)
+    shares = np.divide(gaps, totals, out=np.zeros(len(gaps)), where=totals > 0)
+    return Contributions(found.baseline, found.values + amounts.mul(shares, axis=0))
 
 
-def _split_market(
-    model: MarketIndexRegressor,
-    X: TableLike,
-    names: list[str],
-    roles: Roles,
-    background: TableLike | None,
-) -> Split:
-    features, level, _ = model._split(X)
-    date, identifier = (
-        model.column_roles_["date_column"],
-        model.column_roles_["id_column"],
+def _by_role(found: Contributions, schema: Schema) -> pd.DataFrame:
+    """Lay contributions out as the features, then the location and the market."""
+    columns = list(dict.fromkeys([*schema.columns, *found.values]))
+    values = found.values.reindex(columns=columns, fill_value=0.0)
+    place, date = schema.with_role("north", "east"), schema.date_columns
+    # Only another package's model can have used the id, and then it is shown.
+    unused_id = [name for name in schema.with_role("id") if not values[name].any()]
+    reasons = values.drop(columns=[*place, *date, *unused_id])
+    reasons = reasons.rename(
+        columns={name: f"{name} (column)" for name in _OWN_COLUMNS}
     )
-    if as_table(features).shape[1] < len(names):
-        names = [name for name in names if name not in (date, identifier)]
-    if background is not None:
-        background = model._split(background)[0]
-    baseline, parts = _split(model.regressor_, features, names, roles, background)
-    if date is not None:
-        parts[date] = parts.get(date, 0.0) + (baseline + parts.sum(axis=1)) * np.expm1(
-            level
-        )
-    return baseline, parts
-
-
-def _split_gam(model: GAMRegressor, X: TableLike, names: list[str]) -> Split:
-    terms, own = model.predict_terms(X).reset_index(drop=True), input_names(model)
-    parts = terms[own].copy()
-    for term in model._design.terms:
-        if len(term.margins) > 1:
-            for margin in term.margins:
-                parts[own[margin.position]] += terms[term.name] / 2
-    split = np.full(len(parts), model.intercept_), parts.set_axis(names, axis=1)
-    return _to_money(*split) if model._family.link == "log" else split
-
-
-def _to_money(baseline: np.ndarray, parts: pd.DataFrame) -> Split:
-    """Share out the gap between the typical price and this one, by log effect."""
-    typical = np.exp(baseline)
-    return typical, parts.mul(typical * exprel(parts.sum(axis=1).to_numpy()), axis=0)
+    reasons.insert(0, "typical_price", found.baseline)
+    return reasons.assign(
+        location=values[place].sum(axis=1), market=values[date].sum(axis=1)
+    )

@@ -6,11 +6,13 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from skhousing.io._cells import Cells, is_blank, name_rows
-from skhousing.io._dates import looks_like_dates
+from skhousing._utils.cells import Cells, is_blank, name_rows
+from skhousing._utils.dates import looks_like_dates
 from skhousing.io._numbers import looks_like_numbers
 
-_TOP_ROWS = 200
+_TOP_ROWS = 200  # among which the header is looked for
+# A note fills at most this many cells, unless it is among the rows at either end.
+_MAX_NOTE_CELLS, _END_ROWS = 4, 20
 _TOTALS = (
     r"(?i)((grand |sub ?-?)?totals?|summe|sum|gesamt|average|mean|median|count"
     r"|m(in|ax)(imum)?)( (sales?|prices?|value))*:?"
@@ -45,7 +47,7 @@ def find_sales(
             "header, or give the columns' names with names."
         )
     below = (counts > 0) & (grid.index > (0 if header is None else header))
-    others = below & _not_sales(grid, counts, typed, header)
+    others = below & (_repeated_headers(grid, header) | _remarks(grid, counts, typed))
     if not (sales := below & ~others).any():
         raise ValueError("It has a header but no rows under it.")
 
@@ -56,9 +58,9 @@ def find_sales(
             raise ValueError(f"names has {len(names)} entries for {len(used)} columns.")
         used |= len(names) == len(used)
     labels = _label(list(np.array(titles)[used]) if names is None else list(names))
-    notes = [f"Not sales, so left out: {name_rows(grid.index[others])}."] * bool(
-        others.any()
-    )
+    notes = []
+    if others.any():
+        notes.append(f"Not sales, so left out: {name_rows(grid.index[others])}.")
     return grid.loc[_as_slice(grid.index, sales), used].set_axis(labels, axis=1), notes
 
 
@@ -128,11 +130,8 @@ def _find_header(
     return int(fullest[np.diff(fullest, prepend=-1) > 1][-1])
 
 
-def _not_sales(
-    grid: pd.DataFrame, counts: np.ndarray, typed: np.ndarray, header: int | None
-) -> np.ndarray:
-    """Mark notes, totals and repeats of the header."""
-    width = counts.max()
+def _repeated_headers(grid: pd.DataFrame, header: int | None) -> np.ndarray:
+    """Mark the rows that repeat the header, as each page of a printed list does."""
     marked = np.zeros(len(grid), dtype=bool)
     if header is not None:
         column = grid.columns[np.argmax(grid.loc[header] != "")]
@@ -140,33 +139,39 @@ def _not_sales(
         if len(alike) > 1:
             cells = _stripped(grid, alike)
             marked[alike] = (cells == cells.loc[header]).all(axis=1)
-
-    # A note fills few cells, unless it is a row of units or totals at either end.
-    rows = np.flatnonzero(counts)
-    ends = np.union1d(rows[: _TOP_ROWS // 10], rows[-20:])
-    sparse = np.flatnonzero((counts > 0) & (counts <= min(max(width // 2, 1), 4)))
-    doubtful = np.union1d(ends, sparse)
-    cells = _stripped(grid, doubtful)
-    values, words = _classify(cells)
-    filled = (cells != "").to_numpy(bool).sum(axis=1)
-    # A note starts its row, and a unit stands under numbers. A sparse home is neither.
-    note = (filled == 1) & words[:, np.argmax((cells != "").any())]
-    misplaced = words[:, typed].sum(axis=1)
-    units = (misplaced > 1) | (
-        (misplaced > 0) & ((filled <= width / 2) | ~words[:, ~typed].any(axis=1))
-    )
-    wordy = ~values.any(axis=1) & (note | units | ~words.any(axis=1))
-    first = pd.Series([next(filter(None, row)) for row in cells.to_numpy()])
-    total = first.str.fullmatch(_TOTALS).to_numpy(bool) & (filled < width)
-    # A lone sum or date, set apart under the table, is no sale either.
-    lone = (
-        (filled == 1)
-        & (width > 2)
-        & (counts[doubtful - 1] == 0)
-        & (doubtful >= rows[-2:][0])
-    )
-    marked[doubtful] |= (wordy & typed.any()) | total | lone
     return marked
+
+
+def _remarks(grid: pd.DataFrame, counts: np.ndarray, typed: np.ndarray) -> np.ndarray:
+    """Mark notes, rows of units and totals. ``counts`` are each row's filled cells."""
+    width, rows = counts.max(), np.flatnonzero(counts)
+    sparse = rows[counts[rows] <= min(max(width // 2, 1), _MAX_NOTE_CELLS)]
+    doubtful = np.unique(np.concatenate([rows[:_END_ROWS], sparse, rows[-_END_ROWS:]]))
+    cells = _stripped(grid, doubtful)
+    n_filled = (cells != "").to_numpy(bool).sum(axis=1)
+
+    first_cells = pd.Series([next(filter(None, row)) for row in cells.to_numpy()])
+    totals = first_cells.str.fullmatch(_TOTALS).to_numpy(bool) & (n_filled < width)
+    # A lone sum or date, set apart under the table, is no sale either.
+    set_apart = (counts[doubtful - 1] == 0) & (doubtful >= rows[-2:][0])
+    footers = set_apart & (n_filled == 1) & (width > 2)
+    marked = np.zeros(len(grid), dtype=bool)
+    marked[doubtful] = totals | footers | _are_notes(cells, n_filled, typed, width)
+    return marked
+
+
+def _are_notes(
+    cells: pd.DataFrame, n_filled: np.ndarray, typed: np.ndarray, width: int
+) -> np.ndarray:
+    """Tell notes and rows of units from homes of which little is known."""
+    values, words = _classify(cells)
+    starts_row = (n_filled == 1) & words[:, np.argmax((cells != "").any())]
+    # A unit is a word in a column of numbers, with few other words beside it.
+    n_misplaced = words[:, typed].sum(axis=1)
+    little_else = (n_filled <= width / 2) | ~words[:, ~typed].any(axis=1)
+    units = (n_misplaced > 1) | ((n_misplaced > 0) & little_else)
+    only_signs = ~words.any(axis=1)
+    return typed.any() & ~values.any(axis=1) & (starts_row | units | only_signs)
 
 
 def _label(titles: list[str]) -> list[str]:

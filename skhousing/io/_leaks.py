@@ -1,20 +1,26 @@
 """Columns that give the price away."""
 
-import re
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.columns import column_kind, to_numbers
-from skhousing._utils.roles import plain_name
-from skhousing.io import _names
+from skhousing._utils.columns import stored_kind, to_numbers
+from skhousing.schema import names
 
-_SAMPLE = 1000
-_MAX_PAIRED = 150
+_SAMPLE = 1000  # rows
+_MAX_PAIRED = 150  # columns; the time grows with their square
 _MIN_ROWS = 8
-_EARLIER = "prev|prior|last|median|mean|avg|average|index|level|neighbo"
-_ESTIMATES = "model|z?estimate|estimatedvalue|prediction|predicted|fitted|avm"
+# With this many rows, an order or a share that holds in all of them is no chance.
+_MANY_ROWS = 30
+# No honest feature ranks with the price this closely, in at least so many rows.
+_MAX_RANK_CORRELATION, _MIN_RANKED_ROWS = 0.998, 15
+_MIN_ROWS_PER_BAND = 10
+# A commission takes one of this many rates, above the least, in this share of rows.
+_MAX_RATES, _MIN_RATE, _MIN_ROWS_AT_RATES = 5, 1e-3, 0.6
+# A formula holds if it does in this share of the rows, to within the rounding of a
+# sum or of a quotient. Prices that vary less than the last would fit any formula.
+_MOST, _SUM_TOLERANCE, _QUOTIENT_TOLERANCE, _MIN_PRICE_SPREAD = 0.7, 0.002, 0.01, 0.05
 
 
 def find_leaks(table: pd.DataFrame, prices: np.ndarray) -> dict[str, str]:
@@ -25,14 +31,14 @@ def find_leaks(table: pd.DataFrame, prices: np.ndarray) -> dict[str, str]:
     numbers = {
         name: to_numbers(column.iloc[rows])
         for name, column in table.items()
-        if column_kind(column) == "number"
+        if stored_kind(column) == "number"
     }
     leaks = {}
     for name, values in numbers.items():
         if reason := _by_name(name, values, prices) or _by_itself(values, prices):
             leaks[name] = reason
     for name in table.columns.difference(list(numbers), sort=False):
-        if column_kind(table[name]) == "category" and _is_band(
+        if stored_kind(table[name]) == "category" and _is_band(
             name, table[name].iloc[rows], prices
         ):
             leaks[name] = "it is the price, or a band of it, as text"
@@ -47,15 +53,15 @@ def find_leaks(table: pd.DataFrame, prices: np.ndarray) -> dict[str, str]:
 
 
 def _by_name(name: str, values: np.ndarray, prices: np.ndarray) -> str | None:
-    if re.search(_EARLIER, plain_name(name)):
+    if names.of_other_sales(name):
         return None
-    if _names.is_unit_price(name):
+    if names.is_unit_price(name):
         return "it is a price for each unit of area"
-    if _names.is_price(name) and len(np.unique(values)) > 3:
+    if names.is_price(name) and len(np.unique(values)) > 3:
         return "it is another price of the same sale"
     known = values > 0
     like_prices = known.any() and 0.5 < np.median(values[known] / prices[known]) < 2
-    if like_prices and re.fullmatch(_ESTIMATES, plain_name(name)):
+    if like_prices and names.is_estimate(name):
         return "it is an estimate of the price, by a model that may have seen it"
     return None
 
@@ -64,14 +70,17 @@ def _is_band(name: str, column: pd.Series, prices: np.ndarray) -> bool:
     levels = pd.factorize(column)[0]
     if levels.max(initial=0) < 2:
         return False
-    named = _names.is_price(name) or _names.is_unit_price(name)
-    if named and not re.search(_EARLIER, plain_name(name)):
+    named = names.is_price(name) or names.is_unit_price(name)
+    if named and not names.of_other_sales(name):
         return True
     ends = (
         pd.Series(prices).groupby(levels).agg(["min", "max"]).drop(-1, errors="ignore")
     )
     ordered = ends.sort_values("min").to_numpy().ravel()
-    return bool(len(ends) < (levels >= 0).sum() / 10 and (np.diff(ordered) >= 0).all())
+    return bool(
+        len(ends) < (levels >= 0).sum() / _MIN_ROWS_PER_BAND
+        and (np.diff(ordered) >= 0).all()
+    )
 
 
 def _by_itself(values: np.ndarray, prices: np.ndarray) -> str | None:
@@ -82,15 +91,15 @@ def _by_itself(values: np.ndarray, prices: np.ndarray) -> str | None:
     # A tax, a log or a band of the price never falls as the price rises.
     falls = np.mean(np.diff(values[np.lexsort((values, prices))]) < 0)
     agreement = pd.Series(values).corr(pd.Series(prices), method="spearman")
-    if (falls == 0 and len(values) > 30) or (
-        abs(agreement) > 0.998 and len(values) > 15
+    if (falls == 0 and len(values) > _MANY_ROWS) or (
+        abs(agreement) > _MAX_RANK_CORRELATION and len(values) > _MIN_RANKED_ROWS
     ):
         return "it follows the price almost exactly"
     # A commission or a mortgage is one of a few fixed shares of it.
     shares = pd.Series(values / prices).round(5).value_counts()
-    if len(np.unique(values)) > 30 and shares[shares.index > 1e-3].head(
-        5
-    ).sum() > 0.6 * len(values):
+    n_at_rates = shares[shares.index > _MIN_RATE].head(_MAX_RATES).sum()
+    varied = len(np.unique(values)) > _MANY_ROWS
+    if varied and n_at_rates > _MIN_ROWS_AT_RATES * len(values):
         return "it is a fixed share of the price"
     return None
 
@@ -100,19 +109,22 @@ def _with_partner(
 ) -> str | None:
     known = (values > 0) & (partner > 0)
     values, partner, prices = values[known], partner[known], prices[known]
-    if len(prices) < _MIN_ROWS or _spread(prices) < 0.05:
+    if len(prices) < _MIN_ROWS or _spread(prices) < _MIN_PRICE_SPREAD:
         return None
-    if _spread((values + partner) / prices) < 0.002:
+    if _spread((values + partner) / prices) < _SUM_TOLERANCE:
         return f"with {other!r}, it adds up to the price"
-    if np.quantile(np.abs(np.abs(values - partner) / prices - 1), 0.7) < 0.002:
+    if (
+        np.quantile(np.abs(np.abs(values - partner) / prices - 1), _MOST)
+        < _SUM_TOLERANCE
+    ):
         return f"it differs from {other!r} by the price"
-    if _spread(partner / values / prices) < 0.01:
+    if _spread(partner / values / prices) < _QUOTIENT_TOLERANCE:
         return f"it is {other!r} divided by the price"
-    if _spread(values * partner / prices) > 0.01:
+    if _spread(values * partner / prices) > _QUOTIENT_TOLERANCE:
         return None
     # Either of the two could be the quotient. An area is named so, or is the rounder.
     own, others = (
-        (_names.is_area(label), np.mean(column % 1 == 0))
+        (names.is_floor_area(label), np.mean(column % 1 == 0))
         for label, column in [(name, values), (other, partner)]
     )
     return None if own > others else f"it is the price divided by {other!r}"
@@ -120,4 +132,4 @@ def _with_partner(
 
 def _spread(values: np.ndarray) -> float:
     """Return the share by which most values stay near their median."""
-    return float(np.quantile(np.abs(np.log(values / np.median(values))), 0.7))
+    return float(np.quantile(np.abs(np.log(values / np.median(values))), _MOST))

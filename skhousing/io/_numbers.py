@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.roles import plain_name
-from skhousing.io._cells import Cells, matches
-from skhousing.io._names import is_price
+from skhousing._utils.cells import Cells, matches
 from skhousing.io._units import AFTER, BEFORE, CURRENCIES, SPACE, read_units
+from skhousing.schema import names
 
-_COORDINATES = {"lat", "latitude", "lon", "lng", "long", "longitude"}
 # Of numbers with three decimals, a tenth end in a zero that is not written.
 _FEWEST_SHORTER = 0.04
 _PLAIN = r"-?\d+(?:\.\d+)?"
@@ -106,40 +104,38 @@ class Numbers:
         separator: str | None,
     ) -> str:
         """Settle 1.234 by the column, then the user, its meaning, and the file."""
-        own, name, count = self.marks(), self.cells.name, self.cells.count
-        written = {
-            m for m in ".," if self.bare[unsure].str.contains(m, regex=False).any()
-        }
-        mark = min(written)
-        # Money has no thousandths, and a comma that parts cells parts no decimals.
-        thousands = money or (mark == "," == separator and "," not in in_file - own)
-        if own == written == {mark}:
-            # One slip of the finger must not divide the whole column by a thousand.
-            shorter = count(self.point ^ self.comma)
-            doubtful = shorter < _FEWEST_SHORTER * count(unsure)
-            own = set() if money or doubtful else own
-            in_file = in_file if own else in_file - written
+        name, cells = self.cells.name, self.bare[unsure]
+        written = {mark for mark in ".," if cells.str.contains(mark, regex=False).any()}
+        own = self.marks()
+        # A comma that parts the cells is no decimal mark, unless another column has it.
+        comma_separates = (
+            written >= {","} and separator == "," and "," not in in_file - own
+        )
+        if len(own) == 1 and own == written and (money or self._is_a_slip(unsure)):
+            own, in_file = set(), in_file - written
         if len(own) == 1:
             return own.pop()
         if given:
             return given
         if not own and len(written) == 1:
-            if plain_name(name) in _COORDINATES:
-                return mark
-            if thousands:
-                return "," if mark == "." else "."
+            if names.is_coordinate(name):
+                return written.pop()
+            if money or comma_separates:  # Money has no thousandths.
+                return "," if written == {"."} else "."
         # A price of 250.000 beside a latitude of 52.3314 is still in doubt.
-        if (
-            not own
-            and len(in_file) == 1
-            and not (is_price(name) and written == in_file)
-        ):
+        doubtful_price = names.is_price(name) and written == in_file
+        if not own and len(in_file) == 1 and not doubtful_price:
             return next(iter(in_file))
         raise ValueError(
             f"Column {name!r} has numbers such as {self.cells.show(unsure)}, where the "
             "mark could be for decimals or for thousands. Say which mark is the "
             "decimal one, with decimal='.' or decimal=','."
         )
+
+    def _is_a_slip(self, unsure: np.ndarray) -> bool:
+        """Tell cells such as 250.00 that are too few to make 250.000 a decimal."""
+        n_sure = self.cells.count(self.point ^ self.comma)
+        return n_sure < _FEWEST_SHORTER * self.cells.count(unsure)
 
 
 def read_plain(column: pd.Series) -> tuple[np.ndarray, set[str]] | None:

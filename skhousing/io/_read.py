@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from skhousing._utils.columns import column_kind, to_numbers
+from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.optional import import_extra
-from skhousing._utils.roles import plain_name
 from skhousing._utils.validation import check_option
 from skhousing.io._grid import cell_text, check_size, read_text, read_workbook
 from skhousing.io._layout import find_sales
-from skhousing.io._names import is_code
 from skhousing.io._typing import type_columns
+from skhousing.schema import holds_codes
+from skhousing.schema.names import plain_name
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -142,8 +142,8 @@ def _read_parquet(file: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
         raise ValueError("It has no rows.")
     text = {}
     for name in table:
-        column, kind = table[name], column_kind(table[name])
-        if kind == "category" or (kind == "number" and is_code(name)):
+        column, kind = table[name], stored_kind(table[name])
+        if kind == "category" or (kind == "number" and holds_codes(column)):
             written = column.map(cell_text, na_action="ignore").astype(
                 "string[pyarrow]"
             )

@@ -7,18 +7,26 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from skhousing._utils.clock import read_days
-from skhousing._utils.columns import column_kind, to_numbers
-from skhousing._utils.frames import Column, TableLike, as_table, find_column, index_of
-from skhousing._utils.places import read_points
-from skhousing._utils.roles import Roles, find_roles
+from skhousing._utils.columns import stored_kind, to_numbers
+from skhousing._utils.frames import Column, TableLike, index_of
+from skhousing._utils.stats import SD_PER_MAD
 from skhousing.io._leaks import find_leaks
-from skhousing.io._names import is_area
+from skhousing.schema import Schema, find_duplicates, infer_schema, names
 
 _NOMINAL = 0.01  # of the median price
+# Most of a register may be gifts for a dollar, which must not set that median. They
+# are under this share of the price that a tenth of the sales exceed.
+_GIFT = 1e-3
 # An outlier is this many robust deviations from the median, and this many times it.
 _OUTLIER_DEVIATIONS, _OUTLIER_RATIO = 6.0, 8.0
+# Equal prices on one day are one deal if chance would give them this seldom: the first
+# for three sales or more, the second for sales that adjoin, or are dear together.
+_RARE, _UNUSUAL = 1e-3, 0.05
 _ADJOINING = 100.0  # metres
+_DEAR = 1.5  # times the median price
+_MIN_PLACES = 20  # different values, in text that tells places apart
+# An area serves to judge prices if most sales have it, and prices rise with it.
+_MIN_FILLED, _MIN_AREA_CORRELATION = 0.5, 0.3
 
 
 @dataclass
@@ -51,6 +59,7 @@ def screen_sales(
     coordinate_columns: Any = "auto",
     coordinate_units: str = "auto",
     id_column: Any = "auto",
+    schema: Schema | None = None,
 ) -> Screening:
     """Give a reason for each doubtful row, and name columns that give the price away.
 
@@ -67,7 +76,9 @@ def screen_sales(
     price_column : str or int
         The column of prices.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
-        As for :class:`~skhousing.HousePriceRegressor`.
+        The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    schema : Schema, default=None
+        The kinds and roles, if they are already decided.
 
     Returns
     -------
@@ -82,12 +93,17 @@ def screen_sales(
     >>> screen_sales(sales, "price").reasons.tolist()
     ['', 'nominal price', '', 'duplicate']
     """
-    sales = as_table(table)
-    price = find_column(price_column, list(sales), "price_column")
-    prices = to_numbers(sales[price])
-    roles = find_roles(
-        sales, date_column, coordinate_columns, coordinate_units, id_column
+    schema = infer_schema(
+        table,
+        price_column=price_column,
+        date_column=date_column,
+        coordinate_columns=coordinate_columns,
+        coordinate_units=coordinate_units,
+        id_column=id_column,
+        schema=schema,
     )
+    sales, price = schema.read(table), schema.price_column
+    prices = to_numbers(sales[price])
     reasons = np.full(len(sales), "", dtype=object)
 
     def flag(reason: str, doubtful: np.ndarray) -> np.ndarray:
@@ -97,9 +113,9 @@ def screen_sales(
 
     flag("no price", np.isnan(prices))
     sound = flag("nominal price", prices <= _nominal_limit(prices))
-    sound = flag("duplicate", _duplicates(sales, price, roles))
+    sound = flag("duplicate", find_duplicates(sales, schema))
     sound = flag(
-        "one price for several parcels", _shared_prices(sales, prices, sound, roles)
+        "one price for several parcels", _shared_prices(sales, prices, sound, schema)
     )
     features = sales.drop(columns=price)
     leaks = find_leaks(features, np.where(sound, prices, np.nan))
@@ -114,27 +130,15 @@ def screen_sales(
 def _nominal_limit(prices: np.ndarray) -> float:
     if not len(paid := prices[prices > 0]):
         return 0.0
-    # Most of a register may be gifts for a dollar, which must not set the median.
-    return _NOMINAL * float(np.median(paid[paid > 1e-3 * np.quantile(paid, 0.9)]))
-
-
-def _duplicates(sales: pd.DataFrame, price: str, roles: Roles) -> np.ndarray:
-    date, identifier = roles["date_column"], roles["id_column"]
-    repeated = sales.duplicated()
-    if date and identifier:
-        named = sales[[date, identifier]].notna().all(axis=1)
-        repeated |= sales.duplicated([identifier, date, price]) & named
-    return repeated.to_numpy()
+    return _NOMINAL * float(np.median(paid[paid > _GIFT * np.quantile(paid, 0.9)]))
 
 
 def _shared_prices(
-    sales: pd.DataFrame, prices: np.ndarray, sound: np.ndarray, roles: Roles
+    sales: pd.DataFrame, prices: np.ndarray, sound: np.ndarray, schema: Schema
 ) -> np.ndarray:
-    if roles["date_column"] is None or not sound.any():
+    if not schema.date_columns or not sound.any():
         return np.zeros(len(sales), dtype=bool)
-    deals = pd.DataFrame(
-        {"day": read_days(sales[roles["date_column"]]), "price": prices}
-    )
+    deals = pd.DataFrame({"day": schema.days(sales), "price": prices})
     deals = deals.mask(pd.Series(~sound), axis=0)
     size, that_day, that_price = (
         deals.groupby(key)["price"].transform("size").to_numpy(float)
@@ -145,14 +149,12 @@ def _shared_prices(
     chance = np.ones(len(sales))
     chance[size > 1] = stats.poisson.sf(size[size > 1] - 2, expected[size > 1])
 
-    points = pd.DataFrame(read_points(sales, roles)).groupby(
-        [deals["day"], deals["price"]]
-    )
+    points = pd.DataFrame(schema.points(sales)).groupby([deals["day"], deals["price"]])
     extent = (points.transform("max") - points.transform("min")).max(axis=1).to_numpy()
-    dear = (that_price == size) & (prices > 1.5 * np.median(prices[sound]))
+    dear = (that_price == size) & (prices > _DEAR * np.median(prices[sound]))
     unplaced = dear | _share_an_address(sales, deals, size > 1)
     telling = np.where(np.isnan(extent), unplaced, extent < _ADJOINING)
-    return ((size > 2) & (chance < 1e-3)) | (telling & (chance < 0.05))
+    return ((size > 2) & (chance < _RARE)) | (telling & (chance < _UNUSUAL))
 
 
 def _share_an_address(
@@ -160,10 +162,10 @@ def _share_an_address(
 ) -> np.ndarray:
     """Mark deals whose rows agree on the text that best tells places apart."""
     agree = np.zeros(len(sales), dtype=bool)
-    text = [name for name in sales if column_kind(sales[name]) == "category"]
+    text = [name for name in sales if stored_kind(sales[name]) == "category"]
     counts = {name: sales[name].nunique() for name in text}
     # An id differs in every row, and a type or a county agrees by chance.
-    places = [name for name in text if 20 < counts[name] < sales[name].count()]
+    places = [name for name in text if _MIN_PLACES < counts[name] < sales[name].count()]
     if places and doubtful.any():
         place = sales.loc[doubtful, max(places, key=counts.__getitem__)]
         by_deal = place.groupby([deals["day"][doubtful], deals["price"][doubtful]])
@@ -177,13 +179,13 @@ def _implausible(features: pd.DataFrame, logs: np.ndarray) -> np.ndarray:
         {
             name: np.log(pd.Series(to_numbers(column)).where(lambda area: area > 0))
             for name, column in features.items()
-            if is_area(name) and column_kind(column) == "number"
+            if names.is_floor_area(name) and stored_kind(column) == "number"
         },
         index=features.index,
     )
-    areas = areas.loc[:, (areas.notna().mean() > 0.5) & (areas.nunique() > 1)]
+    areas = areas.loc[:, (areas.notna().mean() > _MIN_FILLED) & (areas.nunique() > 1)]
     related = areas.apply(lambda area: area.corr(pd.Series(logs), method="spearman"))
-    if areas.empty or not related.max() > 0.3:
+    if areas.empty or not related.max() > _MIN_AREA_CORRELATION:
         return _is_extreme(logs)
     for_area = logs - areas[related.idxmax()].to_numpy()
     return np.where(np.isnan(for_area), _is_extreme(logs), _is_extreme(for_area))
@@ -191,5 +193,5 @@ def _implausible(features: pd.DataFrame, logs: np.ndarray) -> np.ndarray:
 
 def _is_extreme(logs: np.ndarray) -> np.ndarray:
     gaps = np.abs(logs - np.nanmedian(logs))
-    deviation = 1.4826 * np.nanmedian(gaps)
+    deviation = SD_PER_MAD * np.nanmedian(gaps)
     return gaps > max(_OUTLIER_DEVIATIONS * deviation, np.log(_OUTLIER_RATIO))

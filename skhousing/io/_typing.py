@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skhousing._utils.cells import Cells, is_blank, matches, name_rows
+from skhousing._utils.dates import Dates, looks_like_dates
 from skhousing._utils.threads import count_threads
-from skhousing.io import _names
-from skhousing.io._cells import Cells, is_blank, matches, name_rows
-from skhousing.io._dates import Dates, looks_like_dates
 from skhousing.io._numbers import Numbers, looks_like_numbers, read_plain
+from skhousing.schema import holds_codes, is_mostly_readable, names
 
 _SAMPLE = 2000
-_STAND_INS = r"(?i:p\.?o\.?a\.?|tb[acd]|unknown|none|missing|ask|not .*|.*request|#.*)"
+_DAY_ORDER_MEND = "Say which, with dayfirst=True or dayfirst=False."
 
 
 @dataclass
@@ -38,16 +38,18 @@ def type_columns(
     with ThreadPoolExecutor(count_threads(None)) as pool:
         columns = [column for _, column in text.items()]
         readers = list(pool.map(_reader, columns, map(kinds.get, text)))
-    marks = set().union(*(r.marks() for r in readers if isinstance(r, Numbers | _Done)))
+    marks = set().union(
+        *(r.marks() for r in readers if isinstance(r, Numbers | _Finished))
+    )
     orders = set().union(*(r.orders() for r in readers if isinstance(r, Dates)))
     typed = Typed()
     for name, reader in zip(text, readers, strict=True):
-        if isinstance(reader, _Done):
+        if isinstance(reader, _Finished):
             typed.columns[name] = reader.values
             continue
         cells = reader.cells
         if isinstance(reader, Dates):
-            values = reader.read(dayfirst, orders)
+            values = reader.read(dayfirst, orders, _DAY_ORDER_MEND)
         else:
             values, unit = reader.read(decimal, marks, separator)
             typed.units |= {name: unit} if unit else {}
@@ -64,7 +66,7 @@ def type_columns(
 
 
 @dataclass
-class _Done:
+class _Finished:
     """A column that needs nothing from the others, and any decimal mark it shows."""
 
     values: Any
@@ -80,48 +82,37 @@ def _narrow(values: np.ndarray) -> np.ndarray:
     return values.astype(np.int64) if whole and np.abs(values).max() < 2**53 else values
 
 
-def _reader(column: pd.Series, kind: str | None) -> Numbers | Dates | _Done:
+def _reader(column: pd.Series, kind: str | None) -> Numbers | Dates | _Finished:
     """Return the reading that fits all but a few of a column's cells."""
     name = str(column.name)
-    if kind is None and _names.is_code(name):
-        kind = None if _names.is_date(name) or _names.is_price(name) else "text"
-    maybe_plain = kind == "number" or (kind is None and not _names.is_date(name))
+    if kind is None and holds_codes(column):
+        kind = "text"
+    maybe_plain = kind == "number" or (kind is None and not names.is_date(name))
     if maybe_plain and (plain := read_plain(column)):
-        return _Done(_narrow(plain[0]) if plain[1] else plain[0], plain[1])
+        return _Finished(_narrow(plain[0]) if plain[1] else plain[0], plain[1])
     cells = Cells.of(column)
     if kind == "number":
         return Numbers.of(cells)
     if kind == "date":
         return Dates.of(cells, is_dates=True)
-    return (kind is None and _guess(cells)) or _Done(_tidy_text(cells), set())
+    return (kind is None and _guess(cells)) or _Finished(_tidy_text(cells), set())
 
 
 def _guess(cells: Cells) -> Numbers | Dates | None:
     name, written = cells.name, ~is_blank(cells.distinct)
     # A look at some values spares a column of addresses the slow patterns.
     sample = cells.distinct.iloc[:_SAMPLE][written[:_SAMPLE]]
-    dated = _names.is_date(name) or looks_like_dates(sample).sum() > len(sample) / 4
-    if dated and _mostly((dates := Dates.of(cells)).valid, written, cells):
-        return dates
+    dated = names.is_date(name) or looks_like_dates(sample).sum() > len(sample) / 4
+    if dated:
+        dates = Dates.of(cells, is_dates=names.is_date(name))
+        if is_mostly_readable(cells, dates.valid):
+            return dates
     if looks_like_numbers(sample).sum() < len(sample) / 4:
         return None
-    if matches(cells.distinct, r"0\d{2,}|\d{16,}").any() and not _names.is_price(name):
+    if matches(cells.distinct, r"0\d{2,}|\d{16,}").any() and not names.is_price(name):
         return None
     numbers = Numbers.of(cells)
-    return numbers if _mostly(numbers.valid, written, cells) else None
-
-
-def _mostly(valid: np.ndarray, written: np.ndarray, cells: Cells) -> bool:
-    """Tell a few stray cells, or one word such as "POA" in many, from mixed text."""
-    stray = written & ~valid
-    if not stray.any():
-        return True
-    n_written, n_stray = cells.count(written), cells.count(stray)
-    if _names.is_price(cells.name) or _names.is_date(cells.name):
-        return n_stray <= 0.6 * n_written
-    # "Studio" or "2A" in many rows is a level, which must not be lost.
-    n_other = cells.count(stray & ~matches(cells.distinct, _STAND_INS))
-    return n_stray <= n_written / 2 and n_other <= max(1, 0.05 * n_written)
+    return numbers if is_mostly_readable(cells, numbers.valid) else None
 
 
 def _tidy_text(cells: Cells) -> Any:
@@ -130,11 +121,13 @@ def _tidy_text(cells: Cells) -> Any:
     # A spreadsheet's way to keep zeros is ="007".
     if text.str.startswith('="').any():
         text = text.str.replace('^="(.*)"$', r"\1", regex=True)
-    if _names.is_code(cells.name) and text.str.endswith(".0").any():
+    if (names.is_code(cells.name) or names.may_be_id(cells.name)) and text.str.endswith(
+        ".0"
+    ).any():
         text = text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     # Values that hardly repeat, such as addresses, have no levels to merge.
     unique = len(text) == len(cells.codes) > _SAMPLE
-    if not (unique or _names.is_id(cells.name)):
+    if not (unique or names.is_id(cells.name) or names.may_be_id(cells.name)):
         text = text.str.replace("[ \t\r\n\u00a0]{2,}|[\t\r\n\u00a0]", " ", regex=True)
         text = text.str.normalize("NFC")
         groups, keys = pd.factorize(

@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from skhousing.io._cells import Cells
-from skhousing.io._names import is_price, words
+from skhousing._utils.cells import Cells
+from skhousing.schema import names
 
 CURRENCIES = {
     "$": r"(?:us|au|ca|nz|hk|[acrs])?\$|usd|aud|cad|nzd",
@@ -62,7 +62,7 @@ def read_units(
     ]
     _refuse_mix(cells, "currencies", currencies)
     factors[ending("k")] = 1e3
-    if currencies or is_price(cells.name):
+    if currencies or names.is_price(cells.name):
         factors[ending("m")] = 1e6
         return factors, next(iter(currencies), None)
     _refuse_mix(cells, "units", [unit for unit in _LENGTHS if ending(unit)])
@@ -70,7 +70,7 @@ def read_units(
     areas = {u: rows for u, (spelled, _) in _AREAS.items() if (rows := ending(spelled))}
     if not areas:
         return factors, None
-    title = " ".join(words(cells.name))
+    title = " ".join(names.words(cells.name))
     titled = [u for u in _AREAS if re.search(rf"\b(?:{_AREAS[u][0]})\b", title)]
     if not titled and len(areas) > 1 and len(marked) < valid.sum():
         _refuse_mix(cells, "units", [*areas, "none"])

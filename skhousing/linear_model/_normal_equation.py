@@ -4,13 +4,14 @@ from numbers import Real
 from typing import Any, NoReturn, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
-from skhousing._utils.columns import column_kind, to_numbers
+from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.frames import TableLike, as_table, input_names, is_frame
 from skhousing._utils.validation import (
     check_option,
@@ -18,6 +19,7 @@ from skhousing._utils.validation import (
     check_weights,
     describe_rows,
 )
+from skhousing.base import Contributions, Partitions
 from skhousing.linear_model._solve import Solution
 from skhousing.linear_model._summary import Summary, summarize
 
@@ -51,6 +53,15 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Number of columns seen during ``fit``.
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
+
+    See Also
+    --------
+    sklearn.linear_model.LinearRegression : Least squares by SVD, on a copy of X.
+    GAMRegressor : Curves in place of lines, on a table with text and gaps.
+
+    References
+    ----------
+    Björck, Å. (1996). Numerical Methods for Least Squares Problems, chapter 2. SIAM.
 
     Examples
     --------
@@ -87,7 +98,7 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         X, y, weights = self._check_rows(X, y, sample_weight, reset=True)
         solution = Solution(self._summarize(X, y, weights), self.alpha)
         solution.refine(X, y, weights, self.fit_intercept)
-        return self._keep(solution)
+        return self._set_solution(solution)
 
     def partial_fit(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -114,6 +125,26 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             raise ValueError("y must have as many targets as in the earlier batches.")
         return self._fit_summary(summary if first else self._summary + summary)
 
+    def fit_partitions(self, partitions: Partitions) -> Self:
+        """Fit on rows that are held in pieces, in one pass over them.
+
+        Parameters
+        ----------
+        partitions : Partitions
+            The rows. See :func:`skhousing.distributed.fit_partitions`.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        X, y, _ = partitions.head
+        self._check_rows(X, y, None, reset=True)
+        return self._fit_summary(partitions.sum(self._summarize_partition))
+
+    def _summarize_partition(self, X: TableLike, y: Any, sample_weight: Any) -> Summary:
+        return self._summarize(*self._check_rows(X, y, sample_weight, reset=False))
+
     def _check_rows(
         self, X: TableLike, y: Any, sample_weight: ArrayLike | None, reset: bool
     ) -> tuple[Any, np.ndarray, np.ndarray | None]:
@@ -133,7 +164,7 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if is_frame(X):
             table = as_table(X)
             validate_data(self, X, reset=reset, skip_check_array=True)
-            if others := [c for c in table if column_kind(table[c]) != "number"]:
+            if others := [c for c in table if stored_kind(table[c]) != "number"]:
                 raise ValueError(
                     f"Columns {others} do not hold numbers. Encode them, or drop "
                     "categories with CategoricalDropper."
@@ -165,9 +196,9 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         raise ValueError("The values are too large to square. Rescale them.") from None
 
     def _fit_summary(self, summary: Summary) -> Self:
-        return self._keep(Solution(summary, self.alpha))
+        return self._set_solution(Solution(summary, self.alpha))
 
-    def _keep(self, solution: Solution) -> Self:
+    def _set_solution(self, solution: Solution) -> Self:
         self._summary = solution.summary
         self.coef_, self.intercept_ = solution.coef.T, solution.intercept
         if self._single_target:
@@ -196,6 +227,27 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if not np.isfinite(predicted).all():
             self._refuse_gaps(X)
         return predicted
+
+    def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
+        """Split the predictions of a single target by column.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Numbers, with no gaps.
+        **kwargs : dict
+            Ignored.
+
+        Returns
+        -------
+        contributions : Contributions
+            Each coefficient times its column's distance from the training mean.
+        """
+        check_is_fitted(self, "coef_")
+        X, means = self._check_X(X, reset=False), self._summary.means[:-1]
+        X, coef = X.toarray() if sparse.issparse(X) else X, np.ravel(self.coef_)
+        values = pd.DataFrame((X - means) * coef, columns=input_names(self))
+        return Contributions(self.intercept_ + means @ coef, values)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -11,6 +11,11 @@ from skhousing.linear_model._summary import EPS, Summary, blocks
 _SMALL_TABLE = 200_000
 # Below this condition number the Gram matrix already gives about 12 digits.
 _WELL_CONDITIONED = 50
+# Multiples of the machine's precision within which rounding alone can explain a
+# column's variation, or a column's part in a dependency among the columns.
+_CONSTANT_TOLERANCE, _NULL_TOLERANCE = 8 * EPS, 64 * EPS
+_N_REFINEMENTS = 2  # the second step gains what the first leaves; a third, nothing
+_SPARSE_BLOCK_ROWS = 100_000  # slicing a sparse matrix is slow, so its blocks are long
 
 
 class Solution:
@@ -36,7 +41,7 @@ class Solution:
         summary, n_features = self.summary, root.shape[1]
         offsets = np.abs(summary.means[:n_features]) * np.sqrt(summary.weight)
         lengths = np.linalg.norm(root, axis=0)
-        varies = lengths > 8 * EPS * offsets
+        varies = lengths > _CONSTANT_TOLERANCE * offsets
         scales = np.where(varies, lengths, 1)
         padded = np.zeros((max(len(root), n_features), n_features))
         padded[: len(root)] = root * varies / scales
@@ -47,7 +52,7 @@ class Solution:
         kept = values > EPS * noise
         self._left, self._values = left[:, kept], values[kept]
         self._right = right[kept].T * (varies / scales)[:, None]
-        null = np.where(np.abs(right[~kept]) > 64 * EPS, right[~kept], 0)
+        null = np.where(np.abs(right[~kept]) > _NULL_TOLERANCE, right[~kept], 0)
         self._null = null.T / scales[:, None]
 
     def _shortest(self, coef: np.ndarray) -> np.ndarray:
@@ -60,7 +65,7 @@ class Solution:
     def refine(
         self, X: Any, y: np.ndarray, weights: np.ndarray | None, centre: bool
     ) -> None:
-        """Win back lost digits by solving for what the residuals still hold."""
+        """Recover lost digits by iterative refinement: fit the residuals, and add that."""
         is_sparse = sparse.issparse(X)
         small = not is_sparse and X.size <= _SMALL_TABLE
         if not (small or is_sparse or self.condition > _WELL_CONDITIONED):
@@ -70,9 +75,9 @@ class Solution:
         coef, intercept = self.coef.astype(dtype), self.intercept.astype(dtype)
         # Centring a sparse block would fill it.
         shift = np.zeros_like(means) if is_sparse else means
-        for _ in range(2):
+        for _ in range(_N_REFINEMENTS):
             gradient, total = -self.alpha * coef, np.zeros_like(intercept)
-            for rows in blocks(X, min_rows=100_000 if is_sparse else 256):
+            for rows in blocks(X, _SPARSE_BLOCK_ROWS) if is_sparse else blocks(X):
                 block = X[rows] if is_sparse else X[rows] - shift.astype(dtype)
                 residuals = y[rows] - (intercept + shift @ coef) - block @ coef
                 if weights is not None:

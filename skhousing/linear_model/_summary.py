@@ -10,6 +10,8 @@ from scipy import linalg, sparse
 EPS = np.finfo(float).eps
 # The Gram matrix squares the condition number. Past this, too few digits are left.
 _MAX_GRAM_CONDITION = 1e9
+_BLOCK_CELLS = 100_000  # 800 kB, which stays in the processor's cache
+_CENTRE_ROWS = 200
 
 
 @dataclass
@@ -45,7 +47,7 @@ def _triangle(rows: np.ndarray) -> np.ndarray:
 
 def blocks(X: Any, min_rows: int = 256) -> Iterator[slice]:
     """Cut the rows into blocks that stay in the processor's cache."""
-    size = max(min_rows, 100_000 // X.shape[1])
+    size = max(min_rows, _BLOCK_CELLS // X.shape[1])
     return (slice(start, start + size) for start in range(0, X.shape[0], size))
 
 
@@ -58,7 +60,7 @@ def summarize(
     if centre:
         # A rough centre is enough to stop cancellation, and saves a pass.
         counted = np.arange(n_samples) if weights is None else np.flatnonzero(weights)
-        sample = counted[:: max(1, len(counted) // 200)]
+        sample = counted[:: max(1, len(counted) // _CENTRE_ROWS)]
         shift[n_features:] = np.median(y[sample], axis=0)
         if not sparse.issparse(X):
             shift[:n_features] = np.median(X[sample], axis=0)
@@ -127,7 +129,7 @@ def _factor_gram(
         projected = linalg.solve_triangular(root, moments, trans="T")
         return np.hstack([root * scales, projected])
 
-    # A full set of dummies is singular, not ill-conditioned. The rows can tell which.
+    # A full set of dummies is singular, not ill-conditioned. Only X itself shows which.
     weak = vectors[:, ~strong] / scales[:, None]
     lengths = np.zeros(weak.shape[1])
     for rows in blocks(X):

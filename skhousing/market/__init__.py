@@ -1,5 +1,6 @@
 """The market's level over time."""
 
+from skhousing.market._index import HedonicPriceIndex
 from skhousing.market._regressor import MarketIndexRegressor
 
-__all__ = ["MarketIndexRegressor"]
+__all__ = ["HedonicPriceIndex", "MarketIndexRegressor"]

@@ -1,129 +1,286 @@
-"""A quality-adjusted price index, from the sales of each period."""
+"""A quality-adjusted price index, with a forecast."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from skhousing._utils.columns import column_kinds
-from skhousing._utils.levels import factorize
-from skhousing._utils.places import read_coordinates
-from skhousing._utils.roles import Roles, role_columns
-from skhousing._utils.stats import pull_in, weighted_quantile
-from skhousing.gam import GAMRegressor
-from skhousing.gam._robust import starting_weights
-from skhousing.market._forecast import smooth_levels
+from skhousing._utils.frames import RawTableMixin, TableLike
+from skhousing._utils.validation import check_fraction, check_prices, check_weights
+from skhousing.market._periods import Periods
+from skhousing.market._quality import adjust_for_quality
+from skhousing.market._smoothing import smooth_levels
+from skhousing.schema import Schema, fit_schema, last_sale_year, read_homes
 
-_MAX_PERIODS = 240
-_HORIZON = 20  # years; the index is flat beyond
+_HORIZON = 20  # years after the last sale; the index is flat beyond
+_MAX_HISTORY_STEPS = 2000  # of the grid on which the index is kept
+# In less time than this, in years, a yearly cycle cannot be told from a trend.
+_MIN_SEASONAL_HISTORY = 1.5
 
 
-class PriceIndex:
-    """The log price level on a grid of times, zero at the last sale."""
+class HedonicPriceIndex(RawTableMixin, BaseEstimator):
+    """Follow the price of a home of constant quality over time, and forecast it.
+
+    An average of prices moves when different homes sell, even if no home's price has
+    changed. This index first takes each home's features and place out of its price,
+    with a GAM. It then averages what is left by month, and smooths those averages as a
+    Gaussian process. A trend is extended only as far as past trends have lasted.
+
+    Parameters
+    ----------
+    seasonal : bool, default=True
+        Whether the index may have a yearly cycle. It needs 18 months of sales.
+    date_column, coordinate_columns, coordinate_units, id_column : default="auto"
+        The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    categorical_features : "auto" or list of str or int, default="auto"
+        Further columns to treat as categories, such as codes stored as numbers.
+    schema : Schema, default=None
+        The kinds and roles, if they are already decided. A role named here overrules it.
+
+    Attributes
+    ----------
+    index_ : DataFrame
+        The index in each period that had sales: ``date``, ``index`` (100 at the last
+        sale), the unsmoothed ``observed`` level, and ``n_sales``. It exists only if
+        the sales had dates.
+    first_year_, last_year_ : float
+        The times of the first and last sales, such as 2024.5, or NaN without dates.
+    schema_ : Schema
+        Each column's kind and role, with the reason.
+    column_roles_ : dict
+        The columns that were chosen, under the names of these parameters.
+    n_features_in_ : int
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
+        Their names, when X is a frame with text column names.
+
+    See Also
+    --------
+    MarketIndexRegressor : Put this index around any regressor.
+    skhousing.plotting.PriceIndexDisplay : Draw it.
+
+    References
+    ----------
+    Eurostat (2013). Handbook on Residential Property Prices Indices, chapter 5.
+
+    Rasmussen, C. E. and Williams, C. K. I. (2006). Gaussian Processes for Machine
+    Learning, chapters 2 and 5. MIT Press.
+
+    Examples
+    --------
+    >>> from skhousing import HedonicPriceIndex
+    >>> from skhousing.datasets import make_house_sales
+    >>> X, y = make_house_sales(1000, random_state=0)
+    >>> index = HedonicPriceIndex().fit(X, y)
+    >>> index.predict(X.iloc[[0, -1]]).round(1)
+    array([0.8, 1. ])
+    """
 
     def __init__(
-        self, years: np.ndarray, levels: np.ndarray, weights: np.ndarray, seasonal: bool
+        self,
+        *,
+        seasonal: bool = True,
+        date_column: Any = "auto",
+        coordinate_columns: Any = "auto",
+        coordinate_units: str = "auto",
+        id_column: Any = "auto",
+        categorical_features: Any = "auto",
+        schema: Schema | None = None,
     ) -> None:
-        """Smooth each sale's quality-adjusted log price into an index."""
-        self.first, self.last = float(years.min()), float(years.max())
-        span = self.last - self.first
-        width = 1 / 24 if span < 2 else 1 / 12
-        while True:
-            ages, period = np.unique(
-                np.round((years - self.last) / width), return_inverse=True
+        self.seasonal = seasonal
+        self.date_column = date_column
+        self.coordinate_columns = coordinate_columns
+        self.coordinate_units = coordinate_units
+        self.id_column = id_column
+        self.categorical_features = categorical_features
+        self.schema = schema
+
+    def fit(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Estimate the index from the sales that have dates.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The sales.
+        y : array-like of shape (n_samples,)
+            Positive prices.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 counts a row twice.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        table = fit_schema(self, X, sample_weight)
+        log_prices = np.log(check_prices(y, len(table)))
+        weights = check_weights(sample_weight, len(table))
+        years = np.where(weights > 0, self.schema_.years(table), np.nan)
+        self.first_year_ = self.last_year_ = np.nan
+        if np.isnan(years).all():
+            return self
+        self.first_year_ = float(np.nanmin(years))
+        self.last_year_ = last_sale_year(years, weights)
+        used = years <= self.last_year_
+        weights = weights[used]
+        levels = adjust_for_quality(
+            table[used], self.schema_, log_prices[used], weights
+        )
+        self._smooth(Periods.of(years[used], levels, weights))
+        return self
+
+    def _smooth(self, periods: Periods) -> None:
+        """Keep the log level on a grid of times, as zero at the last sale."""
+        first, last = self.first_year_, self.last_year_
+        step = max(periods.width / 2, (last - first) / _MAX_HISTORY_STEPS)
+        steps = np.arange(-np.ceil((last - first) / step), _HORIZON / step)
+        self._grid = np.maximum(last + step * steps, first)
+        observed = periods.levels - np.average(periods.levels, weights=periods.counts)
+        has_seasons = self.seasonal and self.schema_.clock.calendar_years
+        levels, self._errors = smooth_levels(
+            periods.years - first,
+            observed,
+            periods.variances,
+            self._grid - first,
+            seasonal=has_seasons and last - first > _MIN_SEASONAL_HISTORY,
+        )
+        latest = np.interp(last, self._grid, levels)
+        self._levels = levels - latest
+        self._periods, self._observed = periods, observed - latest
+
+    def _at(self, years: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the log level and its standard error. A gap is the last sale's time."""
+        if np.isnan(self.last_year_):
+            return np.zeros(len(years)), np.zeros(len(years))
+        years = np.nan_to_num(years, nan=self.last_year_)
+        return (
+            np.interp(years, self._grid, self._levels),
+            np.interp(years, self._grid, self._errors),
+        )
+
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Give the price level at each row's date.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+
+        Returns
+        -------
+        levels : ndarray of shape (n_samples,)
+            As a multiple of the level at the last sale. It is 1 without a date.
+        """
+        return self.predict_with_uncertainty(X)[0]
+
+    def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
+        """Give the price level at each row's date, with its standard error.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+
+        Returns
+        -------
+        levels : ndarray of shape (n_samples,)
+            As from :meth:`predict`.
+        uncertainty_features : DataFrame
+            ``index_error``, the standard error of the log level.
+        """
+        table = read_homes(self, X)
+        log_levels, errors = self._at(self.schema_.years(table))
+        return np.exp(log_levels), pd.DataFrame({"index_error": errors})
+
+    def _to_years(self, dates: Any) -> np.ndarray:
+        check_is_fitted(self)
+        if np.isnan(self.last_year_):
+            raise ValueError(
+                "There is no index, as the sales had no dates. Name the column with "
+                "date_column."
             )
-            if len(ages) <= _MAX_PERIODS:
-                break
-            width *= 2
-        self.counts = np.bincount(period, weights)
-        self.times = np.bincount(period, weights * years) / self.counts
-        observed = np.bincount(period, weights * levels) / self.counts
+        if not isinstance(dates, pd.Series):
+            dates = [dates] if np.ndim(dates) == 0 else list(dates)
+            dates = pd.Series(dates, name="dates")
+        return np.nan_to_num(self.schema_.clock.to_years(dates), nan=self.last_year_)
 
-        # Each period's mean costs a degree of freedom; neighbours stand in if all do.
-        n_sales = max(weights.sum(), len(weights))
-        within = np.average((levels - observed[period]) ** 2, weights=weights) * n_sales
-        between = np.mean(np.diff(observed) ** 2) / 2 if len(ages) > 1 else 0.0
-        variance = (within + between) / (n_sales - len(ages) + 1)
-        variances = variance * weights.sum() / n_sales / self.counts
+    def price_index(self, dates: Any, confidence_level: float = 0.9) -> pd.DataFrame:
+        """Tabulate the index at any dates, past or future.
 
-        step = max(width / 2, span / 2000)
-        steps = np.arange(-np.ceil(span / step), _HORIZON / step)
-        self.grid = np.maximum(self.last + step * steps, self.first)
-        origin = np.average(observed, weights=self.counts)
-        self.levels, self.errors = smooth_levels(
-            self.times - self.first,
-            observed - origin,
-            variances,
-            self.grid - self.first,
-            seasonal=seasonal and span > 1.5,
+        Parameters
+        ----------
+        dates : date or array-like of dates
+            Spelled as in the date column.
+        confidence_level : float, default=0.9
+            The coverage of the band.
+
+        Returns
+        -------
+        index : DataFrame
+            ``date``, ``index`` (100 at the last sale), ``low`` and ``high``.
+        """
+        check_fraction(confidence_level, "confidence_level")
+        years = self._to_years(dates)
+        log_levels, errors = self._at(years)
+        index = 100 * np.exp(log_levels)
+        margin = np.exp(stats.norm.ppf((1 + confidence_level) / 2) * errors)
+        return pd.DataFrame(
+            {
+                "date": self.schema_.clock.from_years(years),
+                "index": index,
+                "low": index / margin,
+                "high": index * margin,
+            }
         )
-        latest = self.at(self.last)
-        self.levels -= latest
-        self.observed = observed - origin - latest
-        self.average = float(np.average(self.at(years), weights=weights))
 
-    def at(self, years: Any) -> np.ndarray:
-        """Return the log level at each time."""
-        return np.interp(years, self.grid, self.levels)
+    def restate(self, prices: ArrayLike, dates: Any, to_date: Any = None) -> np.ndarray:
+        """Restate prices at another date.
 
-    def error_at(self, years: Any) -> np.ndarray:
-        """Return the standard error of the log level at each time."""
-        return np.interp(years, self.grid, self.errors)
+        Parameters
+        ----------
+        prices : array-like of shape (n_samples,)
+            The prices paid.
+        dates : date or array-like of shape (n_samples,)
+            When they were paid.
+        to_date : date or array-like of shape (n_samples,), default=None
+            When to restate them. None means the date of the last training sale.
 
+        Returns
+        -------
+        restated : ndarray of shape (n_samples,)
+            The prices, moved with the index.
+        """
+        start, end = (self._at(self._to_years(when))[0] for when in (dates, to_date))
+        change = end - start
+        n_dates = len(change) if len(change) > 1 else None
+        return check_prices(np.atleast_1d(prices), n_dates, "prices") * np.exp(change)
 
-def adjust_for_quality(
-    table: pd.DataFrame,
-    roles: Roles,
-    categorical_features: list[str],
-    years: np.ndarray,
-    log_prices: np.ndarray,
-    weights: np.ndarray,
-) -> np.ndarray:
-    """Take each home's features and place out of its log price, leaving the market."""
-    kinds = column_kinds(table, categorical_features)
-    features = [
-        name
-        for name in table
-        if name not in role_columns(roles)
-        and not _follows_date(table[name], years, log_prices)
-    ]
-    columns = [years, *(table[name].array for name in features)]
-    factors = [i for i, name in enumerate(features, 1) if kinds[name] == "category"]
-    if roles["coordinate_columns"]:
-        places = read_coordinates(
-            table, roles["coordinate_columns"], roles["coordinate_units"]
+    @property
+    def index_(self) -> pd.DataFrame:
+        """The index in each period that had sales."""
+        if np.isnan(getattr(self, "last_year_", np.nan)):
+            raise AttributeError(
+                "index_ exists once sales with dates have been fitted."
+            )
+        clock, periods = self.schema_.clock, self._periods
+        dates = pd.Series(clock.from_years(periods.years))
+        return pd.DataFrame(
+            {
+                "date": dates.dt.round("D") if clock.calendar else dates,
+                "index": 100 * np.exp(self._at(periods.years)[0]),
+                "observed": 100 * np.exp(self._observed),
+                "n_sales": periods.counts,
+            }
         )
-        columns += [*places.T, _grid_cells(places, weights)]
-        factors.append(len(columns) - 1)
-    X = pd.DataFrame(dict(enumerate(columns)), copy=False)
 
-    gam = GAMRegressor(categorical_features=factors, n_splines=10)
-    gam.fit(X, log_prices, starting_weights(gam, X, log_prices, weights))
-    trend = gam._terms_of(pd.DataFrame({"x0": years}))["x0"]
-    return trend + pull_in(log_prices - gam.predict(X), weights, 2.0)
-
-
-def _follows_date(column: pd.Series, years: np.ndarray, prices: np.ndarray) -> bool:
-    """Tell a column such as the year of sale, which would take the index's place."""
-    sample = slice(20_000)
-    dates, values = pd.factorize(years[sample])[0], factorize(column.iloc[sample])[0]
-    value_of = np.empty(dates.max() + 1, dtype=int)
-    value_of[dates] = values
-    if (value_of[dates] != values).any():
-        return False
-    # Where few different sales share a date, any column would seem to.
-    return len(np.unique(dates + 1j * prices[sample])) > 1.5 * len(value_of)
-
-
-def _grid_cells(places: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return each row's cell, in a grid with about 20 sales in each."""
-    known = ~np.isnan(places[:, 0])
-    if not known.any():
-        return np.zeros(len(places))
-    size = int(min(30, np.sqrt(weights[known].sum() / 20)))
-    shares = np.linspace(0, 1, size + 1)[1:-1]
-    north, east = (
-        np.searchsorted(weighted_quantile(axis[known], weights[known], shares), axis)
-        for axis in places.T
-    )
-    return np.where(known, north * size + east, -1)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.positive_only = True
+        return tags

@@ -5,62 +5,86 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import stats
 from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skhousing._utils.clock import Clock, last_time
-from skhousing._utils.frames import TableLike, check_table, find_columns, like_input
-from skhousing._utils.meta import PriceMetaRegressor, accept_weights
-from skhousing._utils.roles import complete_homes, find_roles, is_auto, role_params
-from skhousing._utils.validation import check_fraction, check_prices, check_weights
+from skhousing._utils.frames import (
+    TableLike,
+    column_names,
+    is_frame,
+    like_input,
+)
+from skhousing._utils.meta import MetaRegressor, accept_weights, optional_weights
+from skhousing._utils.validation import check_prices, check_weights, describe_rows
+from skhousing._utils.wrappers import mentioned_strings
+from skhousing.base import (
+    Contributions,
+    predict_contributions,
+    predict_with_uncertainty,
+)
 from skhousing.compose import LogTargetRegressor
 from skhousing.gam import GAMRegressor
-from skhousing.market._index import PriceIndex, adjust_for_quality
+from skhousing.market._index import HedonicPriceIndex
+from skhousing.schema import (
+    Schema,
+    align_homes,
+    fit_schema,
+    hand_down,
+    last_sale_year,
+    takes_roles,
+)
 
 
-class MarketIndexRegressor(PriceMetaRegressor):
+class MarketIndexRegressor(MetaRegressor):
     """Fit a regressor on prices with the market taken out, and put it back by date.
 
-    The index follows the price of a home of constant quality. Past the last sale it
-    extends its trend, damped by how long trends have lasted so far, and its seasons
-    where the history shows them. A row without a date is valued at the last sale's
-    date. With no dates at all, the regressor is fitted on the prices as they are.
+    Most regressors cannot extend a trend, so they value later homes at yesterday's
+    level. This divides each price by a price index before the regressor sees it, and
+    multiplies each prediction by the index at the home's date. A home without a date is
+    valued at the last sale's. With no dates at all, the prices are left as they are.
 
     Parameters
     ----------
     regressor : estimator, default=None
         Takes X and prices in currency. None means a GAM on log price.
-    date_column : "auto", str, int or None, default="auto"
-        The sale date: datetimes, year-first text, or numbers that run evenly.
-    coordinate_columns : "auto", pair of str or int, or None, default="auto"
-        Latitude and longitude, or northing and easting. With them, a change in where
-        homes sell is not taken for a change in prices.
-    coordinate_units : {"auto", "degrees", "m", "ft"}, default="auto"
-        Their units.
-    id_column : "auto", str, int or None, default="auto"
-        The property's id, which is never a feature.
-    categorical_features : "auto" or list of str or int, default="auto"
-        Codes stored as numbers, for the quality adjustment.
+    index_estimator : estimator, default=None
+        Is fitted on the sales and prices, and predicts the price level at each row's
+        date, as 1 at the last sale. None means a :class:`~skhousing.HedonicPriceIndex`.
     seasonal : bool, default=True
-        Whether the index may have a yearly cycle. It needs 18 months of sales.
+        Whether the default index may have a yearly cycle.
     passthrough : bool, default=False
-        The regressor gets X without its date and id columns. True leaves them in,
-        with the date as a year such as 2024.5, as does a regressor with column roles.
+        By default the regressor gets X without its date, id and unused columns, unless
+        it names them in its parameters. True leaves them all in, with the date as a
+        year such as 2024.5. A regressor with column roles always gets the whole table.
+    date_column, coordinate_columns, coordinate_units, id_column : default="auto"
+        The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    categorical_features : "auto" or list of str or int, default="auto"
+        Further columns to treat as categories, such as codes stored as numbers.
+    schema : Schema, default=None
+        The kinds and roles, if they are already decided. A role named here overrules it.
 
     Attributes
     ----------
     regressor_ : estimator
         The regressor, fitted on prices restated at the last sale's date.
+    index_estimator_ : estimator
+        The fitted index.
     index_ : DataFrame
         The index in each period that had sales: ``date``, ``index`` (100 at the last
         sale), the unsmoothed ``observed`` level, and ``n_sales``.
+    schema_ : Schema
+        Each column's kind and role, with the reason.
     column_roles_ : dict
         The columns that were chosen, under the names of these parameters.
     n_features_in_ : int
         Number of columns seen during ``fit``.
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
+
+    See Also
+    --------
+    HedonicPriceIndex : The index alone.
 
     Examples
     --------
@@ -74,26 +98,34 @@ class MarketIndexRegressor(PriceMetaRegressor):
     array([121000.])
     """
 
+    fits_log_prices = True
+    # So a position in the regressor's parameters may not be that position in X.
+    drops_columns = True
+
     def __init__(
         self,
         regressor: BaseEstimator | None = None,
         *,
+        index_estimator: BaseEstimator | None = None,
+        seasonal: bool = True,
+        passthrough: bool = False,
         date_column: Any = "auto",
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
         id_column: Any = "auto",
         categorical_features: Any = "auto",
-        seasonal: bool = True,
-        passthrough: bool = False,
+        schema: Schema | None = None,
     ) -> None:
         self.regressor = regressor
+        self.index_estimator = index_estimator
+        self.seasonal = seasonal
+        self.passthrough = passthrough
         self.date_column = date_column
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
         self.id_column = id_column
         self.categorical_features = categorical_features
-        self.seasonal = seasonal
-        self.passthrough = passthrough
+        self.schema = schema
 
     def _default_regressor(self) -> BaseEstimator:
         return LogTargetRegressor(accept_weights(GAMRegressor()))
@@ -124,66 +156,75 @@ class MarketIndexRegressor(PriceMetaRegressor):
         self : object
             The fitted estimator.
         """
-        table = check_table(self, X, reset=True)
+        table = fit_schema(self, X, sample_weight)
         prices = check_prices(y, len(table))
         weights = check_weights(sample_weight, len(table))
-        self.column_roles_ = find_roles(table, **role_params(self))
-        self._index: PriceIndex | None = None
-        years = np.full(len(table), np.nan)
-        if (date := self.column_roles_["date_column"]) is not None:
-            self._clock = Clock.of(table[date][weights > 0])
-            years = self._clock.read(table[date])
-        dated = ~np.isnan(years) & (weights > 0)
-        if dated.any():
-            years[years > last_time(years[dated], weights=weights[dated])] = np.nan
-            dated &= ~np.isnan(years)
-            index = self._index = self._estimate_index(
-                table[dated], years[dated], prices[dated], weights[dated]
-            )
-            prices = prices / np.exp(np.nan_to_num(index.at(years), nan=index.average))
-        params = self._route(None if sample_weight is None else weights, fit_params)
-        features = self._features(X, table, years)
-        self.regressor_ = clone(self._get_regressor()).fit(features, prices, **params)
+        index = self.index_estimator
+        if index is None:
+            index = HedonicPriceIndex(seasonal=self.seasonal)
+        self.index_estimator_ = hand_down(self.schema_, index)
+        self.index_estimator_.fit(table, prices, **optional_weights(index, weights))
+
+        years, self._last_year = self.schema_.years(table), np.nan
+        if (counted := ~np.isnan(years) & (weights > 0)).any():
+            self._last_year = last_sale_year(years[counted], weights[counted])
+            dated = years <= self._last_year
+            log_levels = np.log(self.index_estimator_.predict(table))
+            average = np.average(log_levels[dated], weights=weights[dated])
+            prices = prices / np.exp(np.where(dated, log_levels, average))
+            years = np.where(dated, years, np.nan)
+
+        regressor = self._get_regressor()
+        self._choose_columns(regressor)
+        if self._gives_dates:
+            regressor = hand_down(self.schema_, regressor)
+        params, _ = self._route(None if sample_weight is None else weights, fit_params)
+        features = self._features(self.schema_.align(X), table, years)
+        self.regressor_ = clone(regressor).fit(features, prices, **params)
         return self
 
-    def _estimate_index(
-        self,
-        table: pd.DataFrame,
-        years: np.ndarray,
-        prices: np.ndarray,
-        weights: np.ndarray,
-    ) -> PriceIndex:
-        named = (
-            None if is_auto(self.categorical_features) else self.categorical_features
+    def _choose_columns(self, regressor: BaseEstimator) -> None:
+        """Decide which columns the regressor gets, and in what form it gets the date."""
+        schema = self.schema_
+        hidden = {*schema.date_columns, *schema.with_role("id", "unused")}
+        hidden -= mentioned_strings(regressor)
+        self._gives_dates = takes_roles(regressor)
+        self._gives_years = not self._gives_dates and (
+            self.passthrough or len(hidden) == len(schema.columns)
         )
-        codes = find_columns(named, list(table), "categorical_features")
-        levels = adjust_for_quality(
-            table, self.column_roles_, codes, years, np.log(prices), weights
-        )
-        seasonal = self.seasonal and self._clock.tells_years
-        return PriceIndex(years, levels, weights, seasonal)
+        if self._gives_dates or self._gives_years:
+            hidden = set()
+        self._columns = [name for name in schema.columns if name not in hidden]
 
     def _features(
         self, X: TableLike, table: pd.DataFrame, years: np.ndarray
     ) -> TableLike:
-        roles = self.column_roles_
-        date, identifier = roles["date_column"], roles["id_column"]
-        kept = [name for name in table if name not in (date, identifier)]
-        # A regressor with roles of its own expects the user's columns.
-        if kept and not (self.passthrough or role_params(self._get_regressor())):
-            return X if len(kept) == table.shape[1] else like_input(X, table, kept)
-        return like_input(X, table, table.columns, {date: years} if date else {})
+        """Return the regressor's input, in X's kind of container."""
+        schema, new = self.schema_, {}
+        if self._gives_years:
+            new = dict.fromkeys(schema.date_columns[:1], years)
+        elif self._gives_dates and not np.array_equal(
+            years, schema.years(table), equal_nan=True
+        ):
+            new = schema.date_cells(years)
+        if not new and len(self._columns) == len(schema.columns):
+            return X
+        cells = schema.cells(X)
+        if not is_frame(X) and not get_tags(self).input_tags.allow_nan:
+            _refuse_gaps(cells.drop(columns=self._columns))
+        return like_input(X, cells, self._columns, new)
 
-    def _split(self, X: TableLike) -> tuple[TableLike, np.ndarray, np.ndarray]:
-        """Return the regressor's input, and the log level with its standard error."""
-        X = complete_homes(self, X)
-        table = check_table(self, X, reset=False)
-        if self._index is None:
-            zeros = np.zeros(len(table))
-            return self._features(X, table, zeros + np.nan), zeros, zeros
-        years = self._years(table[self.column_roles_["date_column"]])
-        level, error = self._index.at(years), self._index.error_at(years)
-        return self._features(X, table, years), level, error
+    def _split(self, X: TableLike) -> tuple[TableLike, pd.DataFrame]:
+        """Return the regressor's input and the index's, for homes."""
+        X = align_homes(self, X)
+        table = self.schema_.read(X)
+        years = self.schema_.years(table)
+        undated = np.isnan(years)
+        years = np.where(undated, self._last_year, years)
+        features = self._features(X, table, years)
+        if undated.any():
+            table = table.assign(**self.schema_.date_cells(years))
+        return features, table
 
     def predict(self, X: TableLike) -> np.ndarray:
         """Predict prices at each row's date.
@@ -191,32 +232,68 @@ class MarketIndexRegressor(PriceMetaRegressor):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            The homes. A frame may leave out the date and id columns.
+            The homes. A frame is matched by column name, and may lack the date and id.
 
         Returns
         -------
         prices : ndarray of shape (n_samples,)
             In the currency of the y given to :meth:`fit`.
         """
-        features, level, _ = self._split(X)
-        return np.ravel(self.regressor_.predict(features)) * np.exp(level)
+        features, table = self._split(X)
+        restated = np.ravel(self.regressor_.predict(features))
+        return restated * self.index_estimator_.predict(table)
 
-    def _fitted_index(self) -> PriceIndex:
-        check_is_fitted(self)
-        if self._index is None:
-            raise ValueError(
-                "There is no index, as the sales had no dates. Name the column with "
-                "date_column."
-            )
-        return self._index
+    def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
+        """Predict prices, with the uncertainty of the regressor and of the index.
 
-    def _years(self, dates: Any) -> np.ndarray:
-        last = self._fitted_index().last
-        if not isinstance(dates, pd.Series):
-            dates = pd.Series(
-                [dates] if np.ndim(dates) == 0 else list(dates), name="dates"
-            )
-        return np.nan_to_num(self._clock.read(dates), nan=last)
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+
+        Returns
+        -------
+        prices : ndarray of shape (n_samples,)
+            As from :meth:`predict`.
+        uncertainty_features : DataFrame
+            See :class:`skhousing.base.SupportsUncertainty`.
+        """
+        features, table = self._split(X)
+        restated, of_regressor = predict_with_uncertainty(self.regressor_, features)
+        levels, of_index = predict_with_uncertainty(self.index_estimator_, table)
+        return restated * levels, of_regressor.assign(**of_index)
+
+    def predict_contributions(
+        self, X: TableLike, *, background: TableLike | None = None, **kwargs: Any
+    ) -> Contributions:
+        """Split the predicted prices by column. The market is credited to the date.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+        background : array-like or DataFrame, default=None
+            As for :func:`skhousing.base.predict_contributions`.
+        **kwargs : dict
+            Passed to that function.
+
+        Returns
+        -------
+        contributions : Contributions
+            In currency.
+        """
+        features, table = self._split(X)
+        if background is not None:
+            background = self._split(background)[0]
+        # The columns of an array are renumbered when some are dropped.
+        renamed = dict(zip(self._columns, column_names(features), strict=True))
+        kwargs["together"] = [renamed.get(n, n) for n in kwargs.get("together", ())]
+        found = predict_contributions(
+            self.regressor_, features, background=background, **kwargs
+        ).rename({inner: name for name, inner in renamed.items()})
+        market = found.total() * (self.index_estimator_.predict(table) - 1)
+        by_date = dict.fromkeys(self.schema_.date_columns[:1], market)
+        return found + Contributions(0.0, pd.DataFrame(by_date, table.index))
 
     def price_index(self, dates: Any, confidence_level: float = 0.9) -> pd.DataFrame:
         """Tabulate the index at any dates, past or future.
@@ -233,20 +310,8 @@ class MarketIndexRegressor(PriceMetaRegressor):
         index : DataFrame
             ``date``, ``index`` (100 at the last sale), ``low`` and ``high``.
         """
-        check_fraction(confidence_level, "confidence_level")
-        index, years = self._fitted_index(), self._years(dates)
-        level = 100 * np.exp(index.at(years))
-        margin = np.exp(
-            stats.norm.ppf((1 + confidence_level) / 2) * index.error_at(years)
-        )
-        return pd.DataFrame(
-            {
-                "date": self._clock.show(years),
-                "index": level,
-                "low": level / margin,
-                "high": level * margin,
-            }
-        )
+        check_is_fitted(self)
+        return self.index_estimator_.price_index(dates, confidence_level)
 
     def restate(self, prices: ArrayLike, dates: Any, to_date: Any = None) -> np.ndarray:
         """Restate prices at another date.
@@ -265,27 +330,20 @@ class MarketIndexRegressor(PriceMetaRegressor):
         restated : ndarray of shape (n_samples,)
             The prices, moved with the index.
         """
-        index = self._fitted_index()
-        change = index.at(self._years(to_date)) - index.at(self._years(dates))
-        n_dates = len(change) if len(change) > 1 else None
-        return check_prices(np.atleast_1d(prices), n_dates, "prices") * np.exp(change)
+        check_is_fitted(self)
+        return self.index_estimator_.restate(prices, dates, to_date)
 
     @property
     def index_(self) -> pd.DataFrame:
         """The index in each period that had sales."""
-        if getattr(self, "_index", None) is None:
-            raise AttributeError(
-                "index_ exists once sales with dates have been fitted."
+        return self.index_estimator_.index_
+
+
+def _refuse_gaps(hidden: pd.DataFrame) -> None:
+    """Hold the whole of an array to the regressor's tags, which are also ours."""
+    for name, column in hidden.items():
+        if (gaps := (column.isna() | column.isin([np.inf, -np.inf])).to_numpy()).any():
+            raise ValueError(
+                f"Column {name!r} contains NaN or infinity in {describe_rows(gaps)}, "
+                "and the regressor takes no array with gaps. Give X as a DataFrame."
             )
-        index = self._fitted_index()
-        dates = self._clock.show(index.times)
-        return pd.DataFrame(
-            {
-                "date": pd.Series(dates).dt.round("D")
-                if self._clock.calendar
-                else dates,
-                "index": 100 * np.exp(index.at(index.times)),
-                "observed": 100 * np.exp(index.observed),
-                "n_sales": index.counts,
-            }
-        )

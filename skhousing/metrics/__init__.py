@@ -1,6 +1,6 @@
 """Measures of a valuation's accuracy and fairness, and their scorers."""
 
-from skhousing.metrics._ratio_study import ratio_study
+from skhousing.metrics._ratio_study import USUAL_RANGES, ratio_study
 from skhousing.metrics._scorers import get_scorer, get_scorer_names
 from skhousing.metrics._scores import (
     adjusted_r2_score,
@@ -16,6 +16,7 @@ from skhousing.metrics._scores import (
 )
 
 __all__ = [
+    "USUAL_RANGES",
     "adjusted_r2_score",
     "coefficient_of_dispersion",
     "get_scorer",

@@ -10,9 +10,9 @@ from scipy import stats
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.levels import group_rows
-from skhousing._utils.validation import check_fraction
+from skhousing._utils.validation import check_fraction, check_pair
 from skhousing.metrics import _scores
+from skhousing.schema.levels import group_rows
 
 #: The ranges commonly quoted for residential property.
 USUAL_RANGES = {
@@ -82,7 +82,7 @@ def ratio_study(
     """
     check_fraction(confidence_level, "confidence_level")
     check_scalar(n_resamples, "n_resamples", Integral, min_val=2)
-    prices, estimates = _scores.check_pair(y_true, y_pred, positive=True)
+    prices, estimates = check_pair(y_true, y_pred, positive=True)
     groups: list[tuple[str, Any]] = [("overall", slice(None))]
     if by is not None:
         groups += group_rows(by, len(prices))

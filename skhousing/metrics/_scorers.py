@@ -27,12 +27,22 @@ def _loss(metric: Callable[..., float]) -> Any:
     return make_scorer(metric, greater_is_better=False)
 
 
-def _adjusted_r2(estimator: BaseEstimator, X: TableLike, y: ArrayLike) -> float:
-    return _scores.adjusted_r2_score(y, estimator.predict(X), np.shape(X)[1])
+class _AdjustedR2Scorer:
+    """It counts the columns of X, which a scorer from ``make_scorer`` never sees."""
+
+    def __call__(self, estimator: BaseEstimator, X: TableLike, y: ArrayLike) -> float:
+        return _scores.adjusted_r2_score(y, estimator.predict(X), np.shape(X)[1])
+
+    def __repr__(self) -> str:
+        return "get_scorer('adjusted_r2_score')"
+
+    def _accept_sample_weight(self) -> bool:
+        # A weighted search with several metrics asks this even of a plain function.
+        return False
 
 
 _SCORERS = {
-    "adjusted_r2_score": _adjusted_r2,
+    "adjusted_r2_score": _AdjustedR2Scorer(),
     "coefficient_of_dispersion": _loss(_scores.coefficient_of_dispersion),
     "median_absolute_percentage_error": _loss(_scores.median_absolute_percentage_error),
     "median_sales_ratio": _nearness(_scores.median_sales_ratio, 1),

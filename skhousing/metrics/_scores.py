@@ -8,18 +8,7 @@ from scipy.stats import rankdata
 from sklearn.metrics import r2_score, root_mean_squared_error
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.validation import check_prices, check_target
-
-
-def check_pair(
-    y_true: ArrayLike, y_pred: ArrayLike, positive: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return prices and estimates as vectors, matched by position."""
-    prices = check_prices(y_true, name="y_true")
-    if not len(prices):
-        raise ValueError("y_true is empty; at least one sale is required.")
-    check = check_prices if positive else check_target
-    return prices, check(y_pred, len(prices), "y_pred")
+from skhousing._utils.validation import check_pair
 
 
 def _check_spread(values: np.ndarray, metric: str) -> None:

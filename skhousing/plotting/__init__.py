@@ -2,6 +2,7 @@
 
 from skhousing.plotting._comparison import ModelComparisonDisplay
 from skhousing.plotting._curves import GAMCurvesDisplay
+from skhousing.plotting._effects import AverageEffectsDisplay
 from skhousing.plotting._errors import ResidualDisplay, SalesRatioDisplay
 from skhousing.plotting._index import PriceIndexDisplay
 from skhousing.plotting._maps import ComparablesDisplay, ErrorMapDisplay
@@ -9,6 +10,7 @@ from skhousing.plotting._reasons import ReasonsDisplay
 from skhousing.plotting._tables import CorrelationDisplay, OverviewDisplay
 
 __all__ = [
+    "AverageEffectsDisplay",
     "ComparablesDisplay",
     "CorrelationDisplay",
     "ErrorMapDisplay",

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from skhousing._utils.frames import TableLike
 from skhousing._utils.validation import check_option, check_prices, check_target
-from skhousing.evaluation import compare_models
-from skhousing.evaluation._accuracy import measure_accuracy
+from skhousing.evaluation import compare_models, measure_accuracy
 from skhousing.plotting import _style
 
 _METRICS = {

@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from skhousing.base import find_part
 from skhousing.gam import GAMRegressor
-from skhousing.inspection._models import find_part
 from skhousing.plotting import _style
 
 _MAX_TERMS = 12
@@ -71,7 +71,7 @@ class GAMCurvesDisplay:
         if terms is None:
             terms = list(gam.terms_)
             if len(terms) > _MAX_TERMS:
-                terms = list(gam._importances().nlargest(_MAX_TERMS).index)
+                terms = list(gam.term_importances_.nlargest(_MAX_TERMS).index)
         terms = [terms] if isinstance(terms, str | int) else terms
         curves = {str(term): gam.term_curve(term, confidence_level) for term in terms}
         return cls(curves).plot(**kwargs)

@@ -7,12 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skhousing._utils.frames import TableLike, as_table, find_column
-from skhousing._utils.levels import group_rows
-from skhousing._utils.validation import check_option
-from skhousing.inspection._models import fits_logs
-from skhousing.metrics._ratio_study import USUAL_RANGES
-from skhousing.metrics._scores import check_pair
+from skhousing._utils.validation import check_option, check_pair
+from skhousing.base import fits_log_prices
+from skhousing.metrics import USUAL_RANGES
 from skhousing.plotting import _style
+from skhousing.schema.levels import group_rows
 
 
 class ResidualDisplay:
@@ -80,7 +79,7 @@ class ResidualDisplay:
         if isinstance(by, str):
             table = as_table(X)
             by = table[find_column(by, list(table), "by")]
-        kwargs.setdefault("scale", "log" if fits_logs(estimator) else "price")
+        kwargs.setdefault("scale", "log" if fits_log_prices(estimator) else "price")
         return cls(y, estimator.predict(X), by).plot(**kwargs)
 
     @classmethod

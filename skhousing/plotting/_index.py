@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skhousing.inspection._models import find_part
-from skhousing.market import MarketIndexRegressor
+from skhousing.base import find_part
+from skhousing.market import HedonicPriceIndex
 from skhousing.plotting import _style
 
 
@@ -50,7 +50,7 @@ class PriceIndexDisplay:
         Parameters
         ----------
         estimator : estimator
-            A :class:`~skhousing.MarketIndexRegressor`, or a model that holds one.
+            A :class:`~skhousing.HedonicPriceIndex`, or a model that holds one.
         years_ahead : float, default=None
             The length of the forecast. None means a quarter of the history, or a
             year if that is less.
@@ -62,18 +62,15 @@ class PriceIndexDisplay:
         display : PriceIndexDisplay
             The display.
         """
-        market = find_part(estimator, MarketIndexRegressor)
-        index = market._fitted_index()
+        index = find_part(estimator, HedonicPriceIndex)
+        first, last = index.first_year_, index.last_year_
         if years_ahead is None:
-            years_ahead = min((index.last - index.first) / 4, 1)
+            years_ahead = min((last - first) / 4, 1)
         history, forecast = (
-            market.price_index(market._clock.show(np.linspace(*ends, 200)))
-            for ends in [
-                (index.first, index.last),
-                (index.last, index.last + years_ahead),
-            ]
+            index.price_index(index.schema_.clock.from_years(np.linspace(*ends, 200)))
+            for ends in [(first, last), (last, last + years_ahead)]
         )
-        return cls(history, forecast, market.index_).plot(ax)
+        return cls(history, forecast, index.index_).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the index.

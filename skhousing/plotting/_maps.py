@@ -6,14 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skhousing._utils.frames import TableLike, as_table
-from skhousing._utils.places import find_centre, read_coordinates, to_plane
-from skhousing._utils.roles import Roles, find_roles
-from skhousing._utils.validation import check_target
+from skhousing._utils.frames import TableLike
+from skhousing._utils.geometry import find_centre, to_plane
+from skhousing._utils.validation import check_pair, check_target
 from skhousing.inspection import find_comparables
-from skhousing.inspection._models import read_homes
-from skhousing.metrics._scores import check_pair
 from skhousing.plotting import _style
+from skhousing.schema import ROLE_PARAMETERS, Schema, find_schema, infer_schema
 
 
 def check_one_home(home: TableLike) -> TableLike:
@@ -26,15 +24,15 @@ def check_one_home(home: TableLike) -> TableLike:
     return home
 
 
-def _kilometres(table: pd.DataFrame, roles: Roles, around: pd.DataFrame) -> np.ndarray:
+def _kilometres(X: TableLike, schema: Schema, around: TableLike) -> np.ndarray:
     """Return each row's distance east and north of the middle of ``around``."""
-    columns, units = roles["coordinate_columns"], roles["coordinate_units"]
+    columns, units = schema.coordinate_columns, schema.coordinate_units
     if columns is None:
         raise ValueError("A map needs coordinates. Name them with coordinate_columns.")
-    middle = read_coordinates(around, columns, units)
+    middle = schema.coordinates(schema.read(around))
     if np.isnan(middle).all():
         raise ValueError(f"There is nothing to map: columns {columns} are empty.")
-    places = read_coordinates(table, columns, units)
+    places = schema.coordinates(schema.read(X))
     return to_plane(places, find_centre(middle), units)[:, ::-1] / 1000
 
 
@@ -94,8 +92,8 @@ class ErrorMapDisplay:
         display : ErrorMapDisplay
             The display.
         """
-        _, table, roles = read_homes(estimator, X)
-        return cls._from_table(y, estimator.predict(X), table, roles).plot(ax)
+        schema = find_schema(estimator, X)
+        return cls._from_schema(y, estimator.predict(X), X, schema).plot(ax)
 
     @classmethod
     def from_predictions(
@@ -128,18 +126,22 @@ class ErrorMapDisplay:
         display : ErrorMapDisplay
             The display.
         """
-        table = as_table(X)
-        roles = find_roles(table, None, coordinate_columns, coordinate_units)
-        return cls._from_table(y_true, y_pred, table, roles).plot(ax)
+        schema = infer_schema(
+            X,
+            date_column=None,
+            coordinate_columns=coordinate_columns,
+            coordinate_units=coordinate_units,
+        )
+        return cls._from_schema(y_true, y_pred, X, schema).plot(ax)
 
     @classmethod
-    def _from_table(
-        cls, y_true: ArrayLike, y_pred: ArrayLike, table: pd.DataFrame, roles: Roles
+    def _from_schema(
+        cls, y_true: ArrayLike, y_pred: ArrayLike, X: TableLike, schema: Schema
     ) -> Self:
-        prices, estimates = check_pair(
-            check_target(y_true, len(table), "y_true"), y_pred
-        )
-        return cls(_kilometres(table, roles, table), estimates / prices - 1)
+        places = _kilometres(X, schema, X)
+        y_true = check_target(y_true, len(places), "y_true")
+        prices, estimates = check_pair(y_true, y_pred)
+        return cls(places, estimates / prices - 1)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the map.
@@ -240,8 +242,9 @@ class ComparablesDisplay:
         display : ComparablesDisplay
             The display.
         """
-        _, subject, roles = read_homes(estimator, check_one_home(home))
-        places = _kilometres(read_homes(estimator, sales)[1], roles, subject)
+        roles = {name: kwargs[name] for name in ROLE_PARAMETERS if name in kwargs}
+        schema = find_schema(estimator, sales, **roles)
+        places = _kilometres(sales, schema, check_one_home(home))
         found = find_comparables(estimator, home, sales, prices, **kwargs)
         return cls(found, places).plot(ax, currency=currency)
 

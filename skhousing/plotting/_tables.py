@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skhousing._utils.columns import column_kind, to_numbers
+from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.frames import TableLike, as_table, find_columns
 from skhousing._utils.validation import check_option, check_target
 from skhousing.plotting import _style
@@ -18,7 +18,7 @@ def _numbers(
     """Return the numeric columns, cut to those most related to price, and the price."""
     table = as_table(X)
     named = find_columns(columns, list(table), "columns")
-    names = named or [name for name in table if column_kind(table[name]) == "number"]
+    names = named or [name for name in table if stored_kind(table[name]) == "number"]
     if not names:
         raise ValueError("X has no numeric columns to plot.")
     numbers, prices = pd.DataFrame({n: to_numbers(table[n]) for n in names}), None

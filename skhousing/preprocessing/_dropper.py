@@ -6,14 +6,16 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from skhousing._utils.columns import column_kinds
+from skhousing._utils.columns import stored_kind
 from skhousing._utils.frames import (
     RawTableMixin,
     TableLike,
     check_table,
+    find_columns,
     input_names,
     like_input,
 )
+from skhousing._utils.validation import is_auto
 
 
 class CategoricalDropper(RawTableMixin, TransformerMixin, BaseEstimator):
@@ -66,9 +68,12 @@ class CategoricalDropper(RawTableMixin, TransformerMixin, BaseEstimator):
         self : object
             The fitted transformer.
         """
-        kinds = column_kinds(
-            check_table(self, X, reset=True), self.categorical_features
-        )
+        table = check_table(self, X, reset=True)
+        # By dtype alone: the columns pass on unconverted, so text would stay text.
+        kinds = {name: stored_kind(column) for name, column in table.items()}
+        if not is_auto(named := self.categorical_features):
+            codes = find_columns(named, list(table), "categorical_features")
+            kinds |= dict.fromkeys(codes, "category")
         self.support_ = np.array([kind != "category" for kind in kinds.values()])
         self.dropped_columns_ = [name for name in kinds if kinds[name] == "category"]
         if not self.support_.any():

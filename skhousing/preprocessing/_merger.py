@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.columns import column_kind, to_numbers
+from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.frames import (
     Column,
     RawTableMixin,
@@ -133,7 +133,7 @@ class CorrelatedFeatureMerger(RawTableMixin, TransformerMixin, BaseEstimator):
         }
 
     def _find_groups(self, table: pd.DataFrame) -> dict[str, list[str]]:
-        names = [name for name in table if column_kind(table[name]) == "number"]
+        names = [name for name in table if stored_kind(table[name]) == "number"]
         if len(names) < 2:
             return {}
         numbers = _in_canonical_order(_numbers(table, names))

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_scalar
 
-from skhousing._utils.columns import column_kind
+from skhousing._utils.columns import stored_kind
 from skhousing._utils.frames import (
     RawTableMixin,
     TableLike,
@@ -21,10 +21,10 @@ from skhousing._utils.frames import (
     input_names,
     like_input,
 )
-from skhousing._utils.levels import encode_levels, learn_levels
 from skhousing._utils.meta import split_rows
 from skhousing._utils.stats import grouped_median, weighted_quantile
 from skhousing._utils.validation import check_option, check_target, check_weights
+from skhousing.schema.levels import encode_levels, learn_levels
 
 _OUTPUT = "PriceRange"
 
@@ -72,6 +72,10 @@ class PriceRangeEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
 
+    See Also
+    --------
+    sklearn.preprocessing.TargetEncoder : The shrunken mean price of a single column.
+
     Examples
     --------
     >>> import pandas as pd
@@ -100,7 +104,11 @@ class PriceRangeEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         self.handle_unknown = handle_unknown
 
     def fit(
-        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """Learn each cell's median price and the edges of the ranges.
 
@@ -112,6 +120,8 @@ class PriceRangeEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             Their prices, or log prices.
         sample_weight : array-like of shape (n_samples,), default=None
             A weight of 2 counts a row twice.
+        groups : array-like of shape (n_samples,), default=None
+            Ignored. Only :meth:`fit_transform` has folds.
 
         Returns
         -------
@@ -133,7 +143,7 @@ class PriceRangeEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         check_new_names([_OUTPUT], names)
         self.columns_ = (
             find_columns(self.columns, names, "columns")
-            or [name for name in names if column_kind(table[name]) == "category"]
+            or [name for name in names if stored_kind(table[name]) == "category"]
             or names
         )
         self.levels_ = [learn_levels(table[name]) for name in self.columns_]
@@ -147,7 +157,11 @@ class PriceRangeEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         return table, codes, prices, weights
 
     def fit_transform(
-        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> TableLike:
         """Fit, and give each row the range that the other folds give its cell.
 
@@ -159,6 +173,8 @@ class PriceRangeEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             Their prices, or log prices.
         sample_weight : array-like of shape (n_samples,), default=None
             A weight of 2 counts a row twice.
+        groups : array-like of shape (n_samples,), default=None
+            Passed to ``cv``.
 
         Returns
         -------
@@ -167,7 +183,8 @@ class PriceRangeEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         """
         table, codes, prices, weights = self._fit(X, y, sample_weight)
         medians, seen = np.full(len(table), np.nan), np.zeros(len(table), dtype=bool)
-        for train, test in split_rows(self.cv, X, prices, self.random_state):
+        folds = split_rows(self.cv, X, prices, self.random_state, groups=groups)
+        for train, test in folds:
             if weights[train].any():
                 cells = _Cells(codes[train], prices[train], weights[train])
                 medians[test], seen[test] = cells.look_up(codes[test])

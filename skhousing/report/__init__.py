@@ -1,6 +1,7 @@
 """From a table of sales to pages that a valuer can hand to a client."""
 
 from skhousing.report._evaluation import Evaluation, evaluate_sales
+from skhousing.report._files import check_table_path
 from skhousing.report._prepare import PreparedSales, prepare_sales
 from skhousing.report._valuation import Valuation, value_homes
 
@@ -8,6 +9,7 @@ __all__ = [
     "Evaluation",
     "PreparedSales",
     "Valuation",
+    "check_table_path",
     "evaluate_sales",
     "prepare_sales",
     "value_homes",

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -12,25 +13,30 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skhousing import plotting
-from skhousing._utils.columns import column_kind, to_numbers
+from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.meta import split_rows
-from skhousing._utils.places import read_points
 from skhousing._utils.progress import Progress
-from skhousing._utils.roles import count_dates, role_columns
-from skhousing.evaluation import backtest, compare_models, standard_models
-from skhousing.evaluation._backtest import summarize_predictions
+from skhousing.evaluation import (
+    backtest,
+    compare_models,
+    standard_models,
+    summarize_predictions,
+)
 from skhousing.inspection import explain_prices
 from skhousing.metrics import ratio_study
 from skhousing.model_selection import SaleDateSplit
-from skhousing.plotting._style import BLUE, literal, money_axis, one_axes
 from skhousing.report._files import write_page
 from skhousing.report._html import amount, picture, render
 from skhousing.report._prepare import PreparedSales
-from skhousing.report._valuation import ranged_model, supported_level
+from skhousing.report._valuation import ranged_model
 from skhousing.valuation import HousePriceRegressor
 
 _MAX_AREAS = 20
-_MAX_DRIVERS = 10
+_MAX_CURVES = 4
+_EXPLAINED_HOMES = 300  # enough to rank the drivers of value
+_N_PERIODS, _PERIOD, _N_FOLDS = 2, 0.1, 5
+# Where most sales share the last dates, too few are left before them to fit on.
+_MIN_TRAINING_SHARE = 0.25
 
 
 @dataclass
@@ -127,23 +133,19 @@ class Evaluation:
     def _pictures(self, tested: pd.DataFrame) -> dict[str, Any]:
         sales, model, currency = self.sales, self.model, self.sales.currency
         pair = self.predictions["price"], self.predictions["value"]
-        sample = sales.X.sample(min(len(sales.X), 300), random_state=0)
-        drivers = (
-            explain_prices(model, sample).drop(columns="typical_price").abs().mean()
-        )
-        drivers = drivers[drivers > 0].nlargest(_MAX_DRIVERS)
+        sample = sales.X.sample(min(len(sales.X), _EXPLAINED_HOMES), random_state=0)
+        effects = plotting.AverageEffectsDisplay(explain_prices(model, sample))
         curved = [
             name
-            for name in drivers.index
-            if name in model.gam_.terms_
-            and name not in role_columns(model.column_roles_)
+            for name in effects.averages.index
+            if name in model.gam_.terms_ and name in sales.schema.features
         ]
         pictures: dict[str, Any] = {
             "models": picture(plotting.ModelComparisonDisplay(self.comparison).plot),
-            "drivers": picture(lambda ax: _draw_drivers(ax, drivers, currency)),
+            "drivers": picture(partial(effects.plot, currency=currency)),
             "curves": {
                 name: picture(partial(_draw_curve, model, sales.X[name]), 2.6, 3.8)
-                for name in curved[:4]
+                for name in curved[:_MAX_CURVES]
             },
             "ratios": picture(
                 lambda ax: plotting.SalesRatioDisplay.from_predictions(
@@ -155,7 +157,7 @@ class Evaluation:
             pictures["index"] = picture(
                 lambda ax: plotting.PriceIndexDisplay.from_estimator(model, ax=ax)
             )
-        if not np.isnan(read_points(tested, model.column_roles_)).all():
+        if not np.isnan(sales.schema.points(tested)).all():
             place = {k: v for k, v in sales.roles.items() if k.startswith("coordinate")}
             pictures["map"] = picture(
                 lambda ax: plotting.ErrorMapDisplay.from_predictions(
@@ -166,25 +168,14 @@ class Evaluation:
         return pictures
 
 
-def _draw_drivers(ax: Any, drivers: pd.Series, currency: str) -> None:
-    one_axes(ax).barh(range(len(drivers)), drivers, color=BLUE)
-    ax.set_yticks(range(len(drivers)), [literal(name, 22) for name in drivers.index])
-    ax.set(xlabel="Average effect on a home's value", ylim=(len(drivers) - 0.4, -0.6))
-    ax.locator_params(axis="x", nbins=4)
-    money_axis(ax.xaxis, currency)
-
-
 def _draw_curve(model: HousePriceRegressor, column: pd.Series, ax: Any) -> None:
     name = str(column.name)
     curve = model.gam_.term_curve(name, n_points=300)
-    if column_kind(column) == "number":
+    if stored_kind(column) == "number":
         # The far ends rest on a few sales, and would squash the rest.
         low, high = np.nanquantile(to_numbers(column), [0.005, 0.995])
-        curve = (
-            curve[curve[name].between(low, high)]
-            if low < high and curve[name].dtype.kind == "f"
-            else curve
-        )
+        if low < high and curve[name].dtype.kind == "f":
+            curve = curve[curve[name].between(low, high)]
     in_percent = 100 * np.expm1(curve.iloc[:, -3:])
     curve = pd.concat([curve.iloc[:, :-3], in_percent], axis=1)
     plotting.GAMCurvesDisplay({name: curve}).plot(ax, label="Effect on value, %")
@@ -209,7 +200,8 @@ def evaluate_sales(
         From :func:`prepare_sales`.
     models : dict of {str: estimator}, default=None
         The models to compare. None means
-        :func:`~skhousing.evaluation.standard_models`.
+        :func:`~skhousing.evaluation.standard_models`, of which ``house_price`` is
+        scored from the backtest, and timed on all the sales.
     confidence_level : float, default=0.9
         The level of the ranges. It is lowered if the sales are too few for it.
     n_jobs : int, default=None
@@ -222,20 +214,15 @@ def evaluate_sales(
     evaluation : Evaluation
         The tables, and ``write_html`` for the report.
     """
-    X, y, date = sales.X, sales.y, sales.roles["date_column"]
-    later = count_dates(X, date) > 2
-    cv = SaleDateSplit(2, date_column=date, test_size=0.1) if later else 5
-    folds = list(split_rows(cv, X, y, 0))[:2]
-    if later and len(folds[0][0]) < len(y) / 4:
-        later, folds = False, list(split_rows(5, X, y, 0))[:2]
-    models = standard_models(**sales.roles) if models is None else models
-    comparison = compare_models(models, X, y, cv=folds, n_jobs=n_jobs, verbose=verbose)
-    comparison["split"] = "later sales, 2 periods" if later else "2 random fifths"
-
+    X, y, (folds, later) = sales.X, sales.y, _choose_folds(sales)
     model = ranged_model(sales)
     level = min(
-        supported_level(model, X.iloc[train], confidence_level) for train, _ in folds
+        model.supported_level(X.iloc[train], confidence_level) for train, _ in folds
     )
+    others = dict(standard_models(schema=sales.schema) if models is None else models)
+    if models is None:
+        del others["house_price"]  # The backtest fits it on the same folds.
+    comparison = compare_models(others, X, y, cv=folds, n_jobs=n_jobs, verbose=verbose)
     periods, predictions = backtest(
         model,
         X,
@@ -246,6 +233,26 @@ def evaluate_sales(
         n_jobs=n_jobs,
         verbose=verbose,
     )
+
     Progress(verbose)("Fitting all the sales")
-    fitted = HousePriceRegressor(**sales.roles).fit(X, y)
+    start = perf_counter()
+    fitted = HousePriceRegressor(schema=sales.schema).fit(X, y)
+    if models is None:
+        measures = periods[comparison.columns.intersection(periods.columns)].mean()
+        comparison.loc["house_price"] = {**measures, "seconds": perf_counter() - start}
+    split = "later sales, 2 periods" if later else "2 random fifths"
+    comparison = comparison.sort_values("rmsle").assign(split=split)
     return Evaluation(sales, comparison, periods, predictions, level, later, fitted)
+
+
+def _choose_folds(sales: PreparedSales) -> tuple[list[Any], bool]:
+    """Return the folds, and whether they test on later sales."""
+    X, schema = sales.X, sales.schema
+    if schema.count_days(X) > _N_PERIODS:
+        splitter = SaleDateSplit(
+            _N_PERIODS, date_column=schema.date_column, test_size=_PERIOD
+        )
+        folds = list(splitter.split(X))
+        if len(folds[0][0]) >= _MIN_TRAINING_SHARE * len(X):
+            return folds, True
+    return list(split_rows(_N_FOLDS, X, sales.y, 0))[:_N_PERIODS], False

@@ -32,7 +32,20 @@ def write_page(html: str, path: str | PathLike[str]) -> None:
 
 
 def check_table_path(path: str | PathLike[str], n_rows: int = 0) -> str:
-    """Return the format that a path names, if it can hold the rows."""
+    """Return the format that a path names, if it can hold the rows.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Where a table of values is to be written.
+    n_rows : int, default=0
+        Its length.
+
+    Returns
+    -------
+    suffix : {".csv", ".xlsx"}
+        The format. Any other is a ``ValueError``, before the work of valuing is done.
+    """
     suffix = Path(path).suffix.lower()
     if suffix not in (".csv", ".xlsx"):
         raise ValueError(f"{Path(path).name} must end in .csv or .xlsx.")

@@ -1,20 +1,21 @@
 """Turn a table as it was read into what a model can be fitted on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.columns import column_kind, to_numbers
+from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.frames import TableLike, as_table
-from skhousing._utils.levels import level_names
-from skhousing._utils.roles import is_auto, plain_name
+from skhousing._utils.validation import is_auto
 from skhousing.io import screen_sales
-from skhousing.report import _columns
+from skhousing.schema import ColumnInfo, Schema, infer_schema, join_year_and_month
+from skhousing.schema.levels import level_names
+from skhousing.schema.names import match_column, plain_name
 
-MIN_SALES = 20
+_MIN_SALES = 20  # with fewer, nothing is left to test a model on
 
 
 @dataclass
@@ -29,12 +30,10 @@ class PreparedSales:
         Their prices.
     price_column : str
         The column of prices.
-    roles : dict
-        ``date_column`` and the other role parameters for a model of X.
+    schema : Schema
+        The kinds and roles of the columns of X, with the reasons.
     date_parts : list of str
         The year and month columns that the date was made from, if it was.
-    area_column : str or None
-        The column by which the ratio study is grouped.
     left_out : dict of {str: str}
         The columns that are not features, each with the reason.
     screened : DataFrame
@@ -48,13 +47,22 @@ class PreparedSales:
     X: pd.DataFrame
     y: np.ndarray
     price_column: str
-    roles: dict[str, Any]
+    schema: Schema
     date_parts: list[str]
-    area_column: str | None
     left_out: dict[str, str]
     screened: pd.DataFrame
     notes: list[str]
     units: dict[str, str]
+
+    @property
+    def roles(self) -> dict[str, Any]:
+        """``date_column`` and the other role parameters for a model of X."""
+        return self.schema.column_roles
+
+    @property
+    def area_column(self) -> str | None:
+        """The column by which the ratio study is grouped."""
+        return self.schema.area_column
 
     @property
     def currency(self) -> str:
@@ -83,15 +91,13 @@ class PreparedSales:
         lines.append(
             f"Kept {len(self.y):,} of {len(self.y) + len(self.screened):,} rows."
         )
-        counts = self.screened["reason"].value_counts()
-        lines += [
-            f"Left out {n:,} row{'s' * (n > 1)}: {why}." for why, n in counts.items()
-        ]
+        for why, count in self.screened["reason"].value_counts().items():
+            lines.append(f"Left out {count:,} {'rows' if count > 1 else 'row'}: {why}.")
         return "\n".join(lines + self.notes)
 
     def kinds(self) -> dict[str, str]:
         """Return the ``kinds`` for :func:`~skhousing.io.read_sales` to read homes."""
-        kinds = {name: column_kind(column) for name, column in self.X.items()}
+        kinds = {name: stored_kind(column) for name, column in self.X.items()}
         kinds |= dict.fromkeys(self.date_parts, "number")
         return {name: kind.replace("category", "text") for name, kind in kinds.items()}
 
@@ -121,9 +127,9 @@ class PreparedSales:
             index=table.index,
         )
         if self.date_parts:
-            aligned[date] = _columns.join_date_parts(aligned, self.date_parts)
+            aligned[date] = join_year_and_month(*(aligned[n] for n in self.date_parts))
         for name, column in self.X.items():
-            if column_kind(column) == "category" and name != self.roles["id_column"]:
+            if stored_kind(column) == "category" and name != self.roles["id_column"]:
                 aligned[name] = _respell(aligned[name], column)
         return aligned[list(self.X)]
 
@@ -147,6 +153,7 @@ def prepare_sales(
     coordinate_columns: Any = "auto",
     coordinate_units: str = "auto",
     id_column: Any = "auto",
+    categorical_features: Any = "auto",
     area_column: Any = "auto",
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
@@ -162,11 +169,13 @@ def prepare_sales(
     table : DataFrame
         Sales with their prices, such as :func:`~skhousing.io.read_sales` returns.
     price_column, date_column, id_column : "auto", str or None, default="auto"
-        The columns. "auto" goes by their names and contents.
+        The columns. "auto" leaves each to :func:`~skhousing.schema.infer_schema`.
     coordinate_columns : "auto", pair of str or None, default="auto"
         Latitude and longitude, or northing and easting.
     coordinate_units : {"auto", "degrees", "m", "ft"}, default="auto"
         Their units.
+    categorical_features : "auto" or list of str, default="auto"
+        Further columns to treat as categories, such as codes stored as numbers.
     area_column : "auto", str or None, default="auto"
         The neighbourhood or postcode by which the ratio study is grouped.
     drop : list of str, default=()
@@ -191,56 +200,82 @@ def prepare_sales(
     """
     table = as_table(table)
     attrs = table.attrs
-    kept = [_columns.match_column(name, table, "keep") for name in keep]
-    left_out = {_columns.match_column(name, table, "drop"): "as asked" for name in drop}
+    left_out = dict.fromkeys(_match(drop, table, "drop"), "as asked")
     table = table.drop(columns=list(left_out))
-    price = _columns.choose_price(table, price_column)
+    area, kept = _match(area_column, table, "area_column"), _match(keep, table, "keep")
+    if not (area is None or is_auto(area)):
+        kept.append(area)
+    named = {
+        "price_column": price_column,
+        "date_column": date_column,
+        "coordinate_columns": coordinate_columns,
+        "id_column": id_column,
+        "categorical_features": categorical_features,
+    }
+    schema = infer_schema(
+        table,
+        coordinate_units=coordinate_units,
+        keep=kept,
+        **{role: _match(value, table, role) for role, value in named.items()},
+    )
+    table, date_parts = schema.read(table), schema.with_role("year", "month")
+    if date_parts:
+        table, schema = _with_one_date_column(table, schema)
+    if (price := schema.price_column) is None:
+        raise ValueError("Sales need a price. Name its column with price_column.")
     prices = to_numbers(table[price])
 
-    date, parts = _columns.choose_date(table, date_column), []
-    if (
-        date is None
-        and is_auto(date_column)
-        and (parts := _columns.find_date_parts(table))
-    ):
-        date = " + ".join([*parts, "date"])
-        table = table.assign(**{date: _columns.join_date_parts(table, parts)})
-        table = table.drop(columns=parts)
-    place, units = _columns.choose_place(table, coordinate_columns, coordinate_units)
-    roles: dict[str, Any] = {
-        "date_column": date,
-        "coordinate_columns": place,
-        "coordinate_units": units,
-        "id_column": _columns.choose_id(table, id_column),
-    }
-
-    area = None if is_auto(area_column) else _columns.choose_area(table, area_column)
-    screening = screen_sales(table, price, **roles)
+    screening = screen_sales(table, price, schema=schema)
     used = screening.keep if screen else prices > 0
-    if used.sum() < MIN_SALES:
+    if used.sum() < _MIN_SALES:
         raise ValueError(
             f"Only {used.sum()} of {len(table)} rows have a usable price in column "
-            f"{price!r}, and at least {MIN_SALES} are needed."
+            f"{price!r}, and at least {_MIN_SALES} are needed."
         )
-    kept += filter(None, [price, date, area, roles["id_column"], *(place or ())])
-    for name in table.columns.difference(kept, sort=False):
-        if why := screening.leaky_columns.get(name) or _columns.why_useless(
-            name, table[name]
-        ):
+    for name in schema.with_role("feature", "unused"):
+        why = screening.leaky_columns.get(name) or _why_useless(table[name], schema)
+        if why and name not in kept:
             left_out[name] = why
-    X = table.loc[used].drop(columns=[price, *left_out], errors="ignore")
-    if X.empty:
+    schema = schema.drop([price, *left_out])
+    if not schema.columns:
         raise ValueError(f"No column besides {price!r} describes the homes.")
+    X = table.loc[used, list(schema.columns)]
     X.attrs = {}
     return PreparedSales(
         X=X,
         y=prices[used],
         price_column=price,
-        roles=roles,
-        date_parts=parts,
-        area_column=_columns.choose_area(X, area_column),
+        schema=infer_schema(X, area_column=area, schema=schema),
+        date_parts=date_parts,
         left_out=left_out,
         screened=pd.DataFrame({"price": prices, "reason": screening.reasons})[~used],
         notes=list(attrs.get("notes", [])),
         units=dict(attrs.get("units", {})),
     )
+
+
+def _match(value: Any, table: pd.DataFrame, parameter: str) -> Any:
+    """Resolve the names in a parameter without regard to case."""
+    if value is None or is_auto(value) or isinstance(value, int):
+        return value
+    if isinstance(value, str):
+        return match_column(value, table.columns, parameter)
+    return [_match(one, table, parameter) for one in value]
+
+
+def _with_one_date_column(
+    table: pd.DataFrame, schema: Schema
+) -> tuple[pd.DataFrame, Schema]:
+    """Put a date, which pages can show, in place of the year and the month."""
+    parts = schema.date_columns
+    name = " + ".join([*parts, "date"])
+    table = table.assign(**{name: schema.dates(table)}).drop(columns=parts)
+    info = ColumnInfo("date", "it is made from the year and month of sale", "date")
+    return table, replace(schema, columns=schema.drop(parts).columns | {name: info})
+
+
+def _why_useless(column: pd.Series, schema: Schema) -> str | None:
+    """Say why a column can tell nothing about a price, if so."""
+    if (info := schema.columns[str(column.name)]).role == "unused":
+        return info.reason
+    return "it is the same in every row" if column.nunique(dropna=False) == 1 else None

@@ -1,7 +1,6 @@
 """Each home's value, range, reasons and comparables, as a table and as a page."""
 
 from dataclasses import dataclass
-from math import floor
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -12,13 +11,13 @@ from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.frames import TableLike, as_table
 from skhousing._utils.progress import Progress
-from skhousing._utils.validation import check_fraction
+from skhousing.calibration import PriceIntervalRegressor
 from skhousing.inspection import explain_prices, find_comparables
-from skhousing.report._columns import match_column
 from skhousing.report._files import write_page, write_table
 from skhousing.report._html import amount, render
 from skhousing.report._prepare import PreparedSales
-from skhousing.valuation import HousePriceRegressor, PriceIntervalRegressor
+from skhousing.schema.names import match_column
+from skhousing.valuation import HousePriceRegressor
 
 _N_REASONS = 3
 _MAX_PAGE_HOMES = 200
@@ -26,18 +25,7 @@ _MAX_PAGE_HOMES = 200
 
 def ranged_model(sales: PreparedSales) -> PriceIntervalRegressor:
     """Return the unfitted model that the pages use."""
-    return PriceIntervalRegressor(HousePriceRegressor(**sales.roles))
-
-
-def supported_level(
-    model: PriceIntervalRegressor, X: pd.DataFrame, wanted: float
-) -> float:
-    """Return the wanted confidence level, or the highest that these sales support."""
-    check_fraction(wanted, "confidence_level")
-    n_errors = sum(len(test) for _, test in model._own_splits(X))
-    if (highest := floor(100 * (1 - 2 / (n_errors + 1))) / 100) <= 0:
-        raise ValueError(f"{len(X)} sales on these dates are too few to give ranges.")
-    return wanted if (n_errors + 1) * (1 - wanted) / 2 > 1 - 1e-9 else highest
+    return PriceIntervalRegressor(HousePriceRegressor(schema=sales.schema))
 
 
 @dataclass
@@ -174,13 +162,9 @@ class Valuation:
 def _show(value: Any) -> str:
     if value is None:
         return ""
-    return (
-        "missing"
-        if pd.isna(value)
-        else f"{value:.7g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    if pd.isna(value):
+        return "missing"
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
 def _describe(sale: Any, currency: str) -> str:
@@ -229,7 +213,7 @@ def value_homes(
     if isinstance(asking_price, str):
         asking_price = table[match_column(asking_price, table, "asking_price")]
     model = ranged_model(sales)
-    level = supported_level(model, X, confidence_level)
+    level = model.supported_level(X, confidence_level)
     progress(f"Fitting {len(y):,} sales, and measuring the errors")
     model.fit(X, y)
     progress(f"Valuing {len(aligned):,} homes")

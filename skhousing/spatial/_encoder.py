@@ -2,37 +2,48 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.clock import Clock, last_time
-from skhousing._utils.columns import column_kinds, to_numbers
+from skhousing._utils.columns import to_numbers
 from skhousing._utils.frames import (
     RawTableMixin,
     TableLike,
+    as_table,
     by_column,
     check_new_names,
-    check_table,
     find_columns,
     input_names,
     like_input,
 )
-from skhousing._utils.identity import property_keys, row_keys
-from skhousing._utils.places import read_points
-from skhousing._utils.roles import complete_homes, find_roles, role_params
-from skhousing._utils.stats import weighted_quantile
+from skhousing._utils.meta import optional_weights
+from skhousing._utils.stats import weighted_quantile, weighted_std
 from skhousing._utils.threads import count_threads
 from skhousing._utils.validation import check_target, check_weights
+from skhousing.base import Contributions
+from skhousing.schema import (
+    RowKeys,
+    Schema,
+    align_homes,
+    fit_schema,
+    last_sale_year,
+    read_homes,
+)
 from skhousing.spatial._kriging import Sites
-from skhousing.spatial._neighbours import NeighbourModel, Neighbours
+from skhousing.spatial._neighbors import Neighbors, NeighborSearch
 
+_MAX_NEIGHBORS = 200  # the time grows with the cube of their number
+_MAX_LIKENESS_SD = 5  # so that one mistyped value cannot outweigh the other columns
+# Rounded, a sale's effects are the same in any batch, so that it is recognised.
+_EFFECT_DECIMALS = 5
 _OUTPUTS = [
     "nearby_price",
     "nearby_mean",
@@ -44,6 +55,10 @@ _OUTPUTS = [
 
 class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     """Append what the nearest training sales say about each home's location.
+
+    Location is the largest part of a price that a table's columns leave out. This learns
+    it by kriging: a weighted average of nearby sales, in which the weights come from how
+    fast prices were found to decorrelate with distance, time and unlikeness.
 
     ``nearby_price`` is y kriged from the neighbours, and ``nearby_uncertainty`` its
     standard error. ``nearby_mean`` and ``nearby_spread`` are their plain mean and
@@ -59,31 +74,42 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     ----------
     n_neighbors : int, default=35
         Number of neighbouring sales.
-    coordinate_columns : "auto", pair of str or int, or None, default="auto"
-        Latitude and longitude, or northing and easting.
-    coordinate_units : {"auto", "degrees", "m", "ft"}, default="auto"
-        Their units. Distances between degrees are measured on the globe.
-    date_column : "auto", str, int or None, default="auto"
-        With it, sales close in time can count for more.
-    id_column : "auto", str, int or None, default="auto"
-        With it, a home's own other sales can count for more.
     likeness_columns : list of str or int, or dict of weights, default=None
         Numeric columns by which similar homes can count for more.
+    likeness_model : GAMRegressor, default=None
+        With it, homes are compared by this model's terms for ``likeness_columns``, which
+        may then be categories too. It is fitted on X and y, unless it is frozen.
     n_jobs : int, default=None
         Number of threads. None means all that the process may use.
+    date_column, coordinate_columns, coordinate_units, id_column : default="auto"
+        The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    categorical_features : "auto" or list of str or int, default="auto"
+        Further columns to treat as categories, such as codes stored as numbers.
+    schema : Schema, default=None
+        The kinds and roles, if they are already decided. A role named here overrules it.
 
     Attributes
     ----------
-    column_roles_ : dict
-        The columns that were chosen, under the names of these parameters.
     median_ : float
         The median of y.
     radius_ : float
         The typical distance to the last neighbour, in metres.
+    schema_ : Schema
+        Each column's kind and role, with the reason.
+    column_roles_ : dict
+        The columns that were chosen, under the names of these parameters.
     n_features_in_ : int
         Number of columns seen during ``fit``.
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
+
+    See Also
+    --------
+    AdditiveRegressor : A GAM whose residuals are kriged by this.
+
+    References
+    ----------
+    Cressie, N. (1993). Statistics for Spatial Data, chapter 3. Wiley.
 
     Examples
     --------
@@ -101,20 +127,26 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         self,
         n_neighbors: int = 35,
         *,
+        likeness_columns: Any = None,
+        likeness_model: BaseEstimator | None = None,
+        n_jobs: int | None = None,
+        date_column: Any = "auto",
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
-        date_column: Any = "auto",
         id_column: Any = "auto",
-        likeness_columns: Any = None,
-        n_jobs: int | None = None,
+        categorical_features: Any = "auto",
+        schema: Schema | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
+        self.likeness_columns = likeness_columns
+        self.likeness_model = likeness_model
+        self.n_jobs = n_jobs
+        self.date_column = date_column
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
-        self.date_column = date_column
         self.id_column = id_column
-        self.likeness_columns = likeness_columns
-        self.n_jobs = n_jobs
+        self.categorical_features = categorical_features
+        self.schema = schema
 
     def fit(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -135,85 +167,97 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         self : object
             The fitted transformer.
         """
-        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1, max_val=200)
-        table = check_table(self, X, reset=True)
+        check_scalar(
+            self.n_neighbors, "n_neighbors", Integral, min_val=1, max_val=_MAX_NEIGHBORS
+        )
+        table = fit_schema(self, X, sample_weight)
         target = check_target(y, len(table))
         weights = check_weights(sample_weight, len(table))
-        self.column_roles_ = roles = find_roles(table, **role_params(self))
-        if roles["coordinate_columns"] is None:
+        if self.schema_.coordinate_columns is None:
             warnings.warn(
                 "NearbySalesEncoder found no coordinates, so its features are "
                 "constant. Name the two columns with coordinate_columns.",
                 UserWarning,
                 stacklevel=2,
             )
-        self._learn_columns(table[weights > 0], weights[weights > 0])
-        self._model = NeighbourModel(
-            self._sites(table),
+        years = np.where(weights > 0, self.schema_.years(table), np.nan)
+        dated = not np.isnan(years).all()
+        self._last_year = last_sale_year(years, weights) if dated else np.nan
+
+        likeness = self._fit_likeness(table, target, weights)
+        keys = self._keys(table, likeness)
+        sales = pd.DataFrame({"id": keys.ids, "row": keys.rows})
+        sales = sales[(keys.ids != 0) & (weights > 0)].drop_duplicates()
+        self._has_resales = bool(sales["id"].duplicated().any())
+        self._search = NeighborSearch(
+            self._sites(keys, likeness),
+            keys,
             target,
             weights,
             self.n_neighbors,
-            roles["coordinate_units"],
+            self.schema_.coordinate_units,
         )
         self.median_ = float(weighted_quantile(target, weights, 0.5))
-        self.radius_ = self._model.radius
+        self.radius_ = self._search.radius
         self._deviations = target - self.median_
         self._spread = float(np.sqrt(np.average(self._deviations**2, weights=weights)))
         return self
 
-    def _learn_columns(self, table: pd.DataFrame, weights: np.ndarray) -> None:
-        roles = self.column_roles_
-        date, identifier = roles["date_column"], roles["id_column"]
-        self._kinds = {n: k for n, k in column_kinds(table).items() if n != identifier}
-        self._clock, self._last_year = None, np.nan
-        if date is not None and table[date].notna().any():
-            self._clock = Clock.of(table[date])
-            self._last_year = last_time(self._clock.read(table[date]), weights=weights)
-        self._resales = False
-        if identifier is not None:
-            sales = {
-                "id": property_keys(table[identifier]),
-                "row": row_keys(table, self._kinds),
-            }
-            ids = pd.DataFrame(sales).drop_duplicates()["id"]
-            self._resales = bool(ids[ids != 0].duplicated().any())
-
+    def _fit_likeness(
+        self, table: pd.DataFrame, target: np.ndarray, weights: np.ndarray
+    ) -> pd.DataFrame:
+        """Learn to standardise and weigh the likeness columns, and return their values."""
         given, names = self.likeness_columns, list(table)
         if not isinstance(given, Mapping):
             given = dict.fromkeys(find_columns(given, names, "likeness_columns"), 1.0)
-        importance = by_column(given, names, "likeness_columns")
-        total = np.linalg.norm(list(importance.values()))
-        self._traits = {}
-        for name, weight in importance.items():
-            values = to_numbers(table[name])
-            known = ~np.isnan(values)
-            if known.any() and weight and np.ptp(values[known]) > 0:
-                mean = np.average(values[known], weights=weights[known])
-                variance = np.average(
-                    (values[known] - mean) ** 2, weights=weights[known]
-                )
-                self._traits[name] = (
-                    float(mean),
-                    float(weight / total / np.sqrt(variance)),
-                )
+        importances = by_column(given, names, "likeness_columns")
+        self._likeness_columns, self._likeness_model = list(importances), None
+        if (model := self.likeness_model) is not None:
+            params = optional_weights(model, weights)
+            self._likeness_model = clone(model).fit(table, target, **params)
+        likeness = self._likeness(table)
 
-    def _sites(self, table: pd.DataFrame) -> Sites:
-        roles, nothing = self.column_roles_, np.empty((len(table), 0))
-        traits = np.empty((len(table), len(self._traits)), dtype=np.float32)
-        for i, (name, (mean, factor)) in enumerate(self._traits.items()):
-            traits[:, i] = np.nan_to_num((to_numbers(table[name]) - mean) * factor)
-        years, properties, keys = nothing, nothing, row_keys(table, self._kinds)
-        if self._clock is not None:
-            years = self._clock.read(table[roles["date_column"]])[:, None]
-            years = np.nan_to_num(years, nan=self._last_year)
-        if self._resales:
-            ids = property_keys(table[roles["id_column"]])
-            properties = np.where(ids != 0, ids, keys)[:, None]
+        total = np.linalg.norm(list(importances.values()))
+        self._scaling: dict[str, tuple[float, float]] = {}
+        for name, importance in importances.items():
+            values = likeness[name].to_numpy()
+            known = ~np.isnan(values) & (weights > 0)
+            if known.any() and importance and np.ptp(values[known]) > 0:
+                mean = np.average(values[known], weights=weights[known])
+                factor = (
+                    importance / total / weighted_std(values[known], weights[known])
+                )
+                self._scaling[name] = float(mean), float(factor)
+        return likeness
+
+    def _likeness(self, table: pd.DataFrame) -> pd.DataFrame:
+        names = self._likeness_columns
+        if self._likeness_model is None:
+            return pd.DataFrame({n: to_numbers(table[n]) for n in names}, table.index)
+        return self._likeness_model.predict_terms(table, names).round(_EFFECT_DECIMALS)
+
+    def _keys(self, table: pd.DataFrame, likeness: pd.DataFrame) -> RowKeys:
+        # A model's terms stand in for the features, so that no other column can change
+        # whether a sale is recognised, and with that the direction of its own effect.
+        features = None if self._likeness_model is None else likeness
+        keys = RowKeys.of(table, self.schema_, features)
+        return replace(keys, years=np.nan_to_num(keys.years, nan=self._last_year))
+
+    def _sites(self, keys: RowKeys, likeness: pd.DataFrame) -> Sites:
+        scores = np.empty((len(likeness), len(self._scaling)), dtype=np.float32)
+        for i, (name, (mean, factor)) in enumerate(self._scaling.items()):
+            scores[:, i] = np.nan_to_num((likeness[name].to_numpy() - mean) * factor)
+        unused = np.empty((len(likeness), 0))
+        # A home without an id is a property of its own.
+        ids = np.where(keys.ids != 0, keys.ids, keys.rows)
         return Sites(
-            read_points(table, roles), traits.clip(-5, 5), years, properties, keys
+            points=keys.points,
+            likeness=scores.clip(-_MAX_LIKENESS_SD, _MAX_LIKENESS_SD),
+            years=unused if np.isnan(self._last_year) else keys.years[:, None],
+            ids=ids[:, None] if self._has_resales else unused,
         )
 
-    def neighbors(self, X: TableLike) -> Neighbours:
+    def neighbors(self, X: TableLike) -> Neighbors:
         """Find and weigh the training sales near each home.
 
         Parameters
@@ -223,13 +267,16 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
         Returns
         -------
-        neighbours : object
+        neighbors : Neighbors
             With the arrays ``sales`` (row positions, nearest first), ``distances``
             and ``weights``. Its ``krige(values)`` and ``average(values)`` carry any
             values of the training rows over to the homes.
         """
-        table = check_table(self, complete_homes(self, X), reset=False)
-        return self._model.find(self._sites(table), count_threads(self.n_jobs))
+        table = read_homes(self, X)
+        likeness = self._likeness(table)
+        keys = self._keys(table, likeness)
+        sites = self._sites(keys, likeness)
+        return self._search.find(sites, keys, count_threads(self.n_jobs))
 
     def transform(self, X: TableLike) -> TableLike:
         """Append the location features.
@@ -244,8 +291,8 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         X_new : ndarray or DataFrame of shape (n_samples, n_features + 5)
             X and the features, in X's kind of container.
         """
-        X = complete_homes(self, X)
-        table = check_table(self, X, reset=False)
+        X = align_homes(self, X)
+        table = as_table(X).set_axis(input_names(self), axis=1)
         check_new_names(_OUTPUTS, list(table))
         near, deviations = self.neighbors(X), self._deviations
         features = [
@@ -253,10 +300,30 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             self.median_ + np.nan_to_num(near.average(deviations)).astype(float),
             np.nan_to_num(near.spread(deviations), nan=self._spread).astype(float),
             np.nan_to_num(near.distance(), nan=self.radius_).astype(float),
-            np.sqrt(near.variances) * getattr(self._model, "scale", self._spread),
+            np.sqrt(near.variances) * self._search.scale,
         ]
         new = dict(zip(_OUTPUTS, features, strict=True))
         return like_input(X, table, table.columns, new)
+
+    def trace_contributions(
+        self, X: TableLike, contributions: Contributions
+    ) -> Contributions:
+        """Credit the effects of the five features to the first coordinate.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+        contributions : Contributions
+            By output column.
+
+        Returns
+        -------
+        contributions : Contributions
+            By column of X.
+        """
+        place = self.schema_.with_role("north")
+        return contributions.rename({new: name for new in _OUTPUTS for name in place})
 
     def get_feature_names_out(
         self, input_features: Sequence[str] | None = None

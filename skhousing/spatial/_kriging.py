@@ -1,8 +1,8 @@
-"""Local kriging: how much each neighbouring sale says about a home.
+"""Local kriging: a weighted average of nearby sales, with the best linear weights.
 
-Two sales covary by a sum of parts: nearness at four ranges, nearness and likeness,
-nearness in place and time, local slopes, being the same property, and noise. The size
-of each part is fitted by predicting sales from their neighbours.
+The covariance of two sales is a sum of kernels: nearness at four ranges, nearness with
+likeness, nearness in place and time, a local slope on quality, being the same property,
+and noise. Each kernel's variance is fitted by predicting sales from their neighbours.
 """
 
 from dataclasses import dataclass, fields
@@ -11,28 +11,38 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
-_LONGEST_RANGE = 20.0  # in typical neighbourhood radii; each next is a quarter of it
+# The ranges, in typical distances to the last neighbour, run from a district down to
+# the house next door. Each is a quarter of the one before.
+_LONGEST_RANGE, _N_RANGES, _RANGE_RATIO = 20.0, 4, 4
+# Correlation halves for each standard deviation of difference in the features.
 _LIKENESS_DECAY = 0.7
-_MEMORY = 1.5  # years
-_TAIL_FREEDOM = 5.0  # of the Student's t that errors are taken to follow
-_PRIOR_SD = 2.5
-_MIN_NOISE = 0.005  # of the total variance, which keeps single precision safe
+_MEMORY = 1.5  # years over which a local movement of prices fades
+# Errors are taken to follow Student's t, so that outliers do not set the variances.
+_DEGREES_OF_FREEDOM = 5.0
+# The search starts from these shares of the variance, which also centre a weak normal
+# prior on their logs.
+_START_KERNEL, _START_NOISE, _PRIOR_SD = 0.05, 0.4, 2.5
+_LOG_VARIANCE_BOUNDS = (-9, 3)
+# Floors on the noise, as shares of all the variances and of each sale's own, that keep
+# the covariances positive definite in single precision.
+_MIN_NOISE, _JITTER = 0.005, 1e-3
+# Correlations are floored at exp(-30), because subnormal numbers are slow.
+_MAX_EXPONENT = 30
 
 
 @dataclass
 class Sites:
-    """What the covariance knows of each sale. Unused fields have no columns."""
+    """What the kernels compare, for each sale. An unused field has no columns."""
 
     points: np.ndarray
-    traits: np.ndarray
+    likeness: np.ndarray
     years: np.ndarray
-    properties: np.ndarray
-    keys: np.ndarray
+    ids: np.ndarray
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Sites":
         return Sites(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def with_neighbours(self, neighbours: Self) -> "Sites":
+    def with_neighbors(self, neighbours: Self) -> "Sites":
         """Put each row in front of its own neighbours."""
         pairs = (
             (getattr(self, f.name), getattr(neighbours, f.name)) for f in fields(self)
@@ -41,7 +51,7 @@ class Sites:
 
 
 def _distances(vectors: np.ndarray) -> np.ndarray:
-    """Return the distances within each stack of vectors."""
+    """Return the distances between all pairs in each stack of vectors."""
     vectors = (vectors - vectors[:, 1:2]).astype(np.float32)
     lengths = np.einsum("ijk,ijk->ij", vectors, vectors)[..., None]
     ones = np.ones_like(lengths)
@@ -51,47 +61,53 @@ def _distances(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.abs(squares, out=squares), out=squares)
 
 
-def _parts(sites: Sites, radius: float) -> list[np.ndarray]:
-    """Return each part's correlations, of shape (rows, 1 + k, 1 + k)."""
-    # The floor keeps the shorter ranges clear of slow subnormal numbers.
-    distances = np.minimum(_distances(sites.points / (_LONGEST_RANGE * radius)), 15)
-    near = [np.exp(-np.minimum(4**step * distances, 30)) for step in range(4)]
-    parts = near.copy()
-    if sites.traits.size:
-        alike = np.exp(-np.minimum(_LIKENESS_DECAY * _distances(sites.traits), 30))
-        parts += [alike * part for part in near[1:]]
-        quality = sites.traits.sum(axis=2, keepdims=True).astype(np.float32)
-        parts.append(quality * quality.transpose(0, 2, 1) * near[1])
+def _decay(exponents: np.ndarray) -> np.ndarray:
+    return np.exp(-np.minimum(exponents, _MAX_EXPONENT))
+
+
+def _kernels(sites: Sites, radius: float) -> list[np.ndarray]:
+    """Return each kernel's correlations, of shape (rows, 1 + k, 1 + k)."""
+    distances = _distances(sites.points / (_LONGEST_RANGE * radius))
+    near = [_decay(_RANGE_RATIO**step * distances) for step in range(_N_RANGES)]
+    kernels = near.copy()
+    if sites.likeness.size:
+        alike = _decay(_LIKENESS_DECAY * _distances(sites.likeness))
+        kernels += [alike * kernel for kernel in near[1:]]
+        quality = sites.likeness.sum(axis=2, keepdims=True).astype(np.float32)
+        kernels.append(quality * quality.transpose(0, 2, 1) * near[1])
     if sites.years.size:
         years = ((sites.years - sites.years[:, 1:2]) / _MEMORY).astype(np.float32)
-        recent = np.exp(-np.minimum(np.abs(years - years.transpose(0, 2, 1)), 30))
-        parts += [recent * near[1], recent * near[3]]
-    if sites.properties.size:
-        parts.append(sites.properties == sites.properties.transpose(0, 2, 1))
-    return parts
+        recent = _decay(np.abs(years - years.transpose(0, 2, 1)))
+        kernels += [recent * near[1], recent * near[3]]
+    if sites.ids.size:
+        kernels.append(sites.ids == sites.ids.transpose(0, 2, 1))
+    return kernels
 
 
 def _solve(
-    parts: list[np.ndarray] | np.ndarray,
-    sizes: np.ndarray,
+    kernels: list[np.ndarray] | np.ndarray,
+    variances: np.ndarray,
     counts: np.ndarray,
     extra: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the solutions for each row, and the variance of its prediction.
+    """Solve each row's kriging equations, and return the variance of its error too.
 
-    ``counts`` are the neighbours' weights, and 0 leaves a neighbour out. The last
-    size is the noise. The first solution is the kriging weights.
+    ``counts`` are the neighbours' sample weights, and 0 leaves a neighbour out. The last
+    of ``variances`` is the noise. The first solution is the kriging weights, and any
+    second is for the right-hand side ``extra``.
     """
-    total = np.zeros(parts[0].shape, dtype=np.float32)
-    for part, size in zip(parts, sizes[:-1].astype(np.float32), strict=True):
-        total += size * part
-    noise = sizes[-1] + _MIN_NOISE * sizes.sum()
+    total = np.zeros(kernels[0].shape, dtype=np.float32)
+    for kernel, variance in zip(
+        kernels, variances[:-1].astype(np.float32), strict=True
+    ):
+        total += variance * kernel
+    noise = variances[-1] + _MIN_NOISE * variances.sum()
     used = counts > 0
     among, toward = total[:, 1:, 1:].astype(float), total[:, 1:, 0] * used
     rows, absent = np.nonzero(~used)
     among[rows, absent], among[rows, :, absent] = 0, 0
     diagonal = np.einsum("ijj->ij", among)
-    diagonal += noise / np.where(used, counts, 1) + 1e-3 * diagonal
+    diagonal += noise / np.where(used, counts, 1) + _JITTER * diagonal
     right = toward[..., None] if extra is None else np.stack([toward, extra * used], 2)
     solutions = np.linalg.solve(among, right)
     explained = (solutions[..., 0] * toward).sum(axis=1)
@@ -99,53 +115,57 @@ def _solve(
 
 
 def krige(
-    sites: Sites, counts: np.ndarray, radius: float, sizes: np.ndarray
+    sites: Sites, counts: np.ndarray, radius: float, variances: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the weights of each row's neighbours, and the variance that is left."""
-    solutions, variances = _solve(_parts(sites, radius), sizes, counts)
-    return solutions[..., 0], variances
+    solutions, error_variances = _solve(_kernels(sites, radius), variances, counts)
+    return solutions[..., 0], error_variances
 
 
-def fit_sizes(
+def fit_variances(
     sites: Sites,
     counts: np.ndarray,
     radius: float,
     values: np.ndarray,
     weights: np.ndarray,
 ) -> np.ndarray:
-    """Fit the parts' sizes. ``values`` are each row's own, then its neighbours'."""
-    parts = np.array(_parts(sites, radius), dtype=np.float32)
-    start = np.log([0.05] * len(parts) + [0.4])
+    """Fit the kernels' variances. ``values`` are each row's own, then its neighbours'."""
+    kernels = np.array(_kernels(sites, radius), dtype=np.float32)
+    start = np.log([_START_KERNEL] * len(kernels) + [_START_NOISE])
     own, others = values[:, 0], values[:, 1:]
     noises = np.column_stack([np.ones(len(own)), 1 / np.where(counts > 0, counts, 1)])
 
-    def loss(log_sizes: np.ndarray) -> tuple[float, np.ndarray]:
-        sizes = np.exp(log_sizes)
-        solutions, variances = _solve(parts, sizes, counts, others)
+    def loss(log_variances: np.ndarray) -> tuple[float, np.ndarray]:
+        variances = np.exp(log_variances)
+        solutions, error_variances = _solve(kernels, variances, counts, others)
         errors = own - (solutions[..., 0] * others).sum(axis=1)
-        excess = errors**2 / variances / _TAIL_FREEDOM
-        losses = np.log(variances) + (_TAIL_FREEDOM + 1) * np.log1p(excess)
+        excess = errors**2 / error_variances / _DEGREES_OF_FREEDOM
+        losses = np.log(error_variances) + (_DEGREES_OF_FREEDOM + 1) * np.log1p(excess)
 
-        # With u = [1, -weights] and a = [0, inv(K) values], a part P moves the
+        # With u = [1, -weights] and a = [0, inv(K) values], a kernel P moves the
         # prediction by u'Pa and the variance by u'Pu.
-        pull = (_TAIL_FREEDOM + 1) / (1 + excess)
-        by_prediction = -2 * weights * pull * errors / variances / _TAIL_FREEDOM
-        by_variance = weights * (1 - pull * excess) / variances
+        influence = (_DEGREES_OF_FREEDOM + 1) / (1 + excess)
+        by_prediction = (
+            -2 * weights * influence * errors / error_variances / _DEGREES_OF_FREEDOM
+        )
+        by_variance = weights * (1 - influence * excess) / error_variances
         u = np.insert(-solutions[..., 0], 0, 1, axis=1)
         a = np.insert(solutions[..., 1], 0, 0, axis=1)
         v = by_prediction[:, None] * a + by_variance[:, None] * u
         outer = u.astype(np.float32)[:, :, None] * v.astype(np.float32)[:, None]
         by_noise = (u * v * noises).sum()
-        gradient = np.append(parts.reshape(len(parts), -1) @ outer.ravel(), by_noise)
-        gradient = sizes * (gradient + _MIN_NOISE * by_noise)
+        gradient = np.append(
+            kernels.reshape(len(kernels), -1) @ outer.ravel(), by_noise
+        )
+        gradient = variances * (gradient + _MIN_NOISE * by_noise)
 
-        deviation = (log_sizes - start) / _PRIOR_SD
+        deviation = (log_variances - start) / _PRIOR_SD
         value = weights @ losses + deviation @ deviation
         return value / weights.sum(), (
             gradient + 2 * deviation / _PRIOR_SD
         ) / weights.sum()
 
-    bounds = [(-9, 3)] * len(start)
+    bounds = [_LOG_VARIANCE_BOUNDS] * len(start)
     options = {"maxiter": 20, "ftol": 1e-4}
     result = minimize(loss, start, jac=True, bounds=bounds, options=options)
     return np.exp(result.x)

@@ -1,93 +1,334 @@
-"""Log price as the sum of a home's features and its location, fitted in turns."""
+"""Log price as the sum of a home's features and its location."""
 
-from collections.abc import Mapping
-from copy import copy
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils.validation import check_is_fitted, check_scalar
 
-from skhousing._utils.places import read_coordinates
-from skhousing._utils.roles import Roles, role_columns
-from skhousing._utils.stats import pull_in
-from skhousing.gam import GAMRegressor
-from skhousing.gam._robust import robust_weights, starting_weights
-from skhousing.spatial import NearbySalesEncoder
-from skhousing.spatial._neighbours import Neighbours
+from skhousing._utils.columns import read_directions
+from skhousing._utils.frames import RawTableMixin, TableLike, in_blocks
+from skhousing._utils.stats import huber_weights, weighted_std, winsorize
+from skhousing._utils.validation import check_target, check_weights
+from skhousing.base import Contributions
+from skhousing.gam import GAMRegressor, discount_outliers
+from skhousing.schema import Schema, fit_schema, read_homes
+from skhousing.spatial import NearbySalesEncoder, Neighbors
 
+# Residuals are clipped before kriging, so that a mistaken price spoils no neighbour's.
+_CLIP_SD = 3.0
+# Further columns add little to likeness, and each slows the kriging.
 _MAX_LIKENESS_COLUMNS = 12
 
 
-class AdditiveModel:
-    """A robust GAM, plus its residuals kriged from nearby sales."""
+@dataclass
+class Decomposition:
+    """An additive model's predictions, with the pieces that they are made of.
+
+    Attributes
+    ----------
+    prediction : ndarray of shape (n_samples,)
+        The intercept, plus the terms, plus the location.
+    terms : DataFrame
+        The GAM's term for each feature and coordinate.
+    location : ndarray of shape (n_samples,)
+        The GAM's residuals, kriged from nearby sales.
+    neighbors : Neighbors or None
+        Those sales, if there are coordinates.
+    """
+
+    prediction: np.ndarray
+    terms: pd.DataFrame
+    location: np.ndarray
+    neighbors: Neighbors | None
+
+
+class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
+    """Fit log price as a sum of a home's features and its location.
+
+    It is smooth, needs few sales, and can be read term by term. A GAM gives each
+    feature a curve, with outliers discounted. Its residuals are kriged (averaged over
+    nearby, similar sales) to give the location, and the GAM is then fitted again
+    without that, which is one round of backfitting.
+
+    It has no term for the date. Give it prices with the market taken out, as in
+    ``MarketIndexRegressor(LogTargetRegressor(AdditiveRegressor()))``.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=35
+        Number of nearby sales for each home. 0 uses none.
+    monotonic_cst : dict of {str or int: int} or array-like, default=None
+        1 makes the prediction rise with a column, and -1 fall, exactly.
+    n_jobs : int, default=None
+        Number of threads. None means all that the process may use.
+    date_column, coordinate_columns, coordinate_units, id_column : default="auto"
+        The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    categorical_features : "auto" or list of str or int, default="auto"
+        Further columns to treat as categories, such as codes stored as numbers.
+    schema : Schema, default=None
+        The kinds and roles, if they are already decided. A role named here overrules it.
+
+    Attributes
+    ----------
+    gam_ : GAMRegressor
+        The curves of the features and the coordinates.
+    nearby_ : NearbySalesEncoder or None
+        Finds and weighs the nearby sales. It was fitted on the first GAM's residuals.
+    residuals_ : ndarray of shape (n_samples,)
+        The training rows' residuals from ``gam_``, clipped. These are what is kriged.
+    monotonic_cst_ : dict of {str: int}
+        The constrained columns, by name.
+    schema_ : Schema
+        Each column's kind and role, with the reason.
+    column_roles_ : dict
+        The columns that were chosen, under the names of these parameters.
+    n_features_in_ : int
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
+        Their names, when X is a frame with text column names.
+
+    See Also
+    --------
+    BlendRegressor : This model, refined by boosted trees.
+
+    References
+    ----------
+    Kammann, E. E. and Wand, M. P. (2003). Geoadditive models. Journal of the Royal
+    Statistical Society C, 52(1), 1-18.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skhousing import AdditiveRegressor
+    >>> from skhousing.datasets import make_house_sales
+    >>> X, y = make_house_sales(500, random_state=0)
+    >>> model = AdditiveRegressor().fit(X, np.log(y))
+    >>> model.predict_terms(X).std().idxmax()
+    'area'
+    """
 
     def __init__(
-        self, roles: Roles, kinds: Mapping[str, str], directions: Mapping[str, int]
+        self,
+        n_neighbors: int = 35,
+        *,
+        monotonic_cst: Any = None,
+        n_jobs: int | None = None,
+        date_column: Any = "auto",
+        coordinate_columns: Any = "auto",
+        coordinate_units: str = "auto",
+        id_column: Any = "auto",
+        categorical_features: Any = "auto",
+        schema: Schema | None = None,
     ) -> None:
-        self.roles, self.directions = roles, dict(directions)
-        self.features = [name for name in kinds if name not in role_columns(roles)]
-        self.factors = [name for name in self.features if kinds[name] == "category"]
-        self.nearby: NearbySalesEncoder | None = None
+        self.n_neighbors = n_neighbors
+        self.monotonic_cst = monotonic_cst
+        self.n_jobs = n_jobs
+        self.date_column = date_column
+        self.coordinate_columns = coordinate_columns
+        self.coordinate_units = coordinate_units
+        self.id_column = id_column
+        self.categorical_features = categorical_features
+        self.schema = schema
 
     def fit(
-        self,
-        table: pd.DataFrame,
-        y: np.ndarray,
-        weights: np.ndarray,
-        n_neighbors: int,
-        n_jobs: int | None,
-    ) -> Neighbours | None:
-        """Fit both parts, and return the neighbours of the training rows."""
-        X = self._gam_input(table)
-        self.gam = GAMRegressor(
-            categorical_features=self.factors, monotonic_cst=self.directions
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Fit the features and the location.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The sales.
+        y : array-like of shape (n_samples,)
+            Their log prices.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 counts a row twice.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        self.fit_decompose(X, y, sample_weight)
+        return self
+
+    def fit_decompose(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Decomposition:
+        """Fit, and decompose the training rows without searching for neighbours again.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The sales.
+        y : array-like of shape (n_samples,)
+            Their log prices.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 counts a row twice.
+
+        Returns
+        -------
+        decomposition : Decomposition
+            As from :meth:`decompose`.
+        """
+        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=0)
+        table = fit_schema(self, X, sample_weight)
+        y, weights = (
+            check_target(y, len(table)),
+            check_weights(sample_weight, len(table)),
         )
-        self.gam.fit(X, y, starting_weights(self.gam, X, y, weights))
-        residuals = y - self.gam.predict(X)
-        near, location = None, np.zeros(len(y))
-        if self.roles["coordinate_columns"] and n_neighbors:
-            self._learn_likeness(X)
-            self.nearby = NearbySalesEncoder(
-                n_neighbors,
-                likeness_columns=self._likeness,
-                n_jobs=n_jobs,
-                **self.roles,
-            )
-            sites, calm = self._sites(table), pull_in(residuals, weights, 3.0)
-            near = self.nearby.fit(sites, calm, weights).neighbors(sites)
-            location = near.krige(calm)
-        self.gam.fit(X, y - location, robust_weights(residuals - location, weights))
-        self.residuals = pull_in(y - self.gam.predict(X), weights, 3.0)
-        return near
+        schema = self.schema_
+        kinds = {name: schema.columns[name].kind for name in schema.features}
+        self.monotonic_cst_ = read_directions(self.monotonic_cst, list(table), kinds)
 
-    def _gam_input(self, table: pd.DataFrame) -> pd.DataFrame:
-        X = table[self.features]
-        if columns := self.roles["coordinate_columns"]:
-            places = read_coordinates(table, columns, self.roles["coordinate_units"])
-            return X.assign(**dict(zip(columns, places.T, strict=True)))
-        return X if self.features else X.assign(constant=0.0)
+        gam = GAMRegressor(monotonic_cst=self.monotonic_cst_, schema=schema)
+        first = clone(gam).fit(table, y, discount_outliers(gam, table, y, weights))
+        residuals = y - first.predict(table)
 
-    def _learn_likeness(self, X: pd.DataFrame) -> None:
-        """Homes are alike where the columns that matter most are valued alike."""
-        self._likeness_gam = copy(self.gam)
+        nearby, neighbors, location = None, None, np.zeros(len(y))
+        if schema.coordinate_columns and self.n_neighbors:
+            clipped_residuals = winsorize(residuals, weights, _CLIP_SD)
+            nearby = self._make_nearby(first, table, weights)
+            neighbors = nearby.fit(table, clipped_residuals, weights).neighbors(table)
+            location = neighbors.krige(clipped_residuals)
+
+        gam.fit(table, y - location, huber_weights(residuals - location, weights))
+        self.gam_, self.nearby_ = gam, nearby
+        self.residuals_ = winsorize(y - gam.predict(table), weights, _CLIP_SD)
+        return self._decompose(table, neighbors)
+
+    def _make_nearby(
+        self, gam: GAMRegressor, table: pd.DataFrame, weights: np.ndarray
+    ) -> NearbySalesEncoder:
+        """Compare homes by the GAM's terms for the features that matter most."""
         # Neighbours that changed with a constrained column could undo its direction.
-        free = [name for name in self.features if name not in self.directions]
-        spreads = {
-            name: term.std() for name, term in self.gam._terms_of(X[free]).items()
-        }
-        importance = pd.Series(spreads, dtype=float).nlargest(_MAX_LIKENESS_COLUMNS)
-        self._likeness = importance.to_dict()
+        free = [
+            name for name in self.schema_.features if name not in self.monotonic_cst_
+        ]
+        terms = gam.predict_terms(table, free)
+        spreads = {name: weighted_std(terms[name].to_numpy(), weights) for name in free}
+        largest = pd.Series(spreads, dtype=float).nlargest(_MAX_LIKENESS_COLUMNS)
+        return NearbySalesEncoder(
+            self.n_neighbors,
+            likeness_columns=largest.to_dict(),
+            likeness_model=FrozenEstimator(gam),
+            n_jobs=self.n_jobs,
+            schema=self.schema_,
+        )
 
-    def _sites(self, table: pd.DataFrame) -> pd.DataFrame:
-        terms = self._likeness_gam._terms_of(table[list(self._likeness)])
-        # Rounded, a sale's terms are the same in any batch, so it is recognised.
-        alike = {name: term.round(5) for name, term in terms.items()}
-        own = {name: table[name].array for name in role_columns(self.roles)}
-        return pd.DataFrame(own | alike, copy=False)
+    def decompose(self, X: TableLike) -> Decomposition:
+        """Predict, and keep the terms and neighbours for another model to build on.
 
-    def terms(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Return the GAM's term for each feature and coordinate."""
-        return pd.DataFrame(self.gam._terms_of(self._gam_input(table)))
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
 
-    def neighbours(self, table: pd.DataFrame) -> Neighbours | None:
-        """Return the sales near each home, if there are places."""
-        return self.nearby and self.nearby.neighbors(self._sites(table))
+        Returns
+        -------
+        decomposition : Decomposition
+            The predictions and their pieces.
+        """
+        table = read_homes(self, X)
+        neighbors = None if self.nearby_ is None else self.nearby_.neighbors(table)
+        return self._decompose(table, neighbors)
+
+    def _decompose(
+        self, table: pd.DataFrame, neighbors: Neighbors | None
+    ) -> Decomposition:
+        terms, location = self.predict_terms(table), np.zeros(len(table))
+        if neighbors is not None:
+            location = neighbors.krige(self.residuals_).astype(float)
+        # Summed a column at a time, a row's total does not depend on its batch.
+        total = sum(terms.to_numpy().T, np.full(len(table), self.gam_.intercept_))
+        return Decomposition(total + location, terms, location, neighbors)
+
+    def _decompose_blocks(self, X: TableLike) -> Iterator[Decomposition]:
+        return map(self.decompose, in_blocks(read_homes(self, X)))
+
+    def predict(self, X: TableLike) -> np.ndarray:
+        """Predict log prices.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+            On the scale of the y given to :meth:`fit`.
+        """
+        return np.concatenate([part.prediction for part in self._decompose_blocks(X)])
+
+    def predict_terms(self, X: TableLike) -> pd.DataFrame:
+        """Give the GAM's term for each feature and coordinate.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+
+        Returns
+        -------
+        terms : DataFrame
+            Each averages zero over the training rows. Nearby sales are not in them.
+        """
+        check_is_fitted(self)
+        columns = self.schema_.features + self.schema_.with_role("north", "east")
+        return self.gam_.predict_terms(X, columns)
+
+    def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
+        """Split the predictions by column. Nearby sales go to the first coordinate.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+        **kwargs : dict
+            Ignored.
+
+        Returns
+        -------
+        contributions : Contributions
+            On the scale of y.
+        """
+        blocks = []
+        for part in self._decompose_blocks(X):
+            for name in self.schema_.with_role("north"):
+                part.terms[name] += part.location
+            blocks.append(part.terms)
+        return Contributions(self.gam_.intercept_, pd.concat(blocks))
+
+    def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
+        """Predict, with what the nearby sales leave uncertain.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+            As from :meth:`predict`.
+        uncertainty_features : DataFrame
+            With coordinates, ``kriging_variance`` and the ``residual_spread`` among the
+            nearby sales.
+        """
+        blocks = []
+        for part in self._decompose_blocks(X):
+            columns = {"y": part.prediction}
+            if part.neighbors is not None:
+                columns["kriging_variance"] = part.neighbors.variances
+                columns["residual_spread"] = part.neighbors.spread(self.residuals_)
+            blocks.append(pd.DataFrame(columns))
+        features = pd.concat(blocks, ignore_index=True)
+        return features.pop("y").to_numpy(), features

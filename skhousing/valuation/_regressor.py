@@ -1,6 +1,5 @@
 """The valuation model."""
 
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -8,20 +7,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_scalar
+from sklearn.utils import Tags
 
-from skhousing._utils.columns import column_kinds, read_directions
-from skhousing._utils.frames import RawTableMixin, TableLike, check_table
+from skhousing._utils.frames import RawTableMixin, TableLike
 from skhousing._utils.progress import Progress
-from skhousing._utils.roles import check_homes, find_roles, role_columns, role_params
-from skhousing._utils.validation import check_prices, check_weights
+from skhousing._utils.validation import check_weights
+from skhousing.base import Contributions, find_part
 from skhousing.compose import LogTargetRegressor
 from skhousing.gam import GAMRegressor
 from skhousing.market import MarketIndexRegressor
+from skhousing.schema import Schema, fit_schema, read_homes
 from skhousing.spatial import NearbySalesEncoder
-from skhousing.valuation._booster import HuberBooster
-from skhousing.valuation._hedonic import HedonicModel
+from skhousing.valuation._additive import AdditiveRegressor
+from skhousing.valuation._blend import BlendRegressor
+from skhousing.valuation._booster import HuberBoostingRegressor
+from skhousing.valuation._features import TreeFeatureEncoder
 
 
 class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
@@ -29,18 +29,20 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     ::
 
-        log price = market level + features + location + a boosted correction
+        log price = market + features + location, refined by boosted trees
 
-    The parts are a :class:`~skhousing.MarketIndexRegressor`, a robust
-    :class:`~skhousing.GAMRegressor`, its residuals kriged by a
-    :class:`~skhousing.NearbySalesEncoder`, and XGBoost. The result is averaged with
-    a second booster that learns the price from the same inputs without the GAM.
+    It only composes public parts, and with its defaults is the same as::
+
+        blend = BlendRegressor(TreeFeatureEncoder(AdditiveRegressor()))
+        MarketIndexRegressor(LogTargetRegressor(blend))
+
     A part whose columns are absent is left out. Predictions are median prices.
 
     Parameters
     ----------
-    date_column : "auto", str, int or None, default="auto"
-        The sale date: datetimes, year-first text, or numbers that run evenly.
+    date_column : "auto", str, int, pair of them, or None, default="auto"
+        The date of sale: dates, text that reads as dates, or numbers that run evenly
+        in time. A pair is the year and the month.
     coordinate_columns : "auto", pair of str or int, or None, default="auto"
         Latitude and longitude, or northing and easting.
     coordinate_units : {"auto", "degrees", "m", "ft"}, default="auto"
@@ -48,14 +50,17 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     id_column : "auto", str, int or None, default="auto"
         The property's id. It is never a feature, but links a home's own sales.
     categorical_features : "auto" or list of str or int, default="auto"
-        Codes stored as numbers. Text is always a category.
+        Further columns to treat as categories, such as codes stored as numbers.
+    schema : Schema, default=None
+        From :func:`~skhousing.schema.infer_schema`, which otherwise decides whatever is
+        left "auto". A role named here overrules it.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
         1 makes the price rise with a column, and -1 fall, exactly.
     n_neighbors : int, default=35
         Number of nearby sales for each home. 0 uses none.
     booster : estimator, None or False, default=None
-        A regressor that takes NaN, in place of XGBoost under a Huber loss. False
-        leaves out boosting.
+        A regressor that takes NaN, in place of the
+        :class:`~skhousing.HuberBoostingRegressor`. False leaves out boosting.
     n_estimators : int, default=500
         Number of trees in each default booster.
     learning_rate : float, default=0.025
@@ -74,18 +79,29 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     Attributes
     ----------
+    market_ : MarketIndexRegressor
+        The whole fitted model: the price index, around the other parts.
+    additive_ : AdditiveRegressor
+        The features and the location, on log price at the last sale's date.
+    gam_ : GAMRegressor
+        Its curves of the features.
+    nearby_ : NearbySalesEncoder or None
+        Its nearby sales, whose target is the GAM's residuals.
+    schema_ : Schema
+        Each column's kind and role, with the reason.
     column_roles_ : dict
         The columns that were chosen, under the names of these parameters.
-    market_ : MarketIndexRegressor
-        The price index, around the other parts.
-    gam_ : GAMRegressor
-        The curves of the features, on log price.
-    nearby_ : NearbySalesEncoder or None
-        Weighs the nearby sales.
     n_features_in_ : int
         Number of columns seen during ``fit``.
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, when X is a frame with text column names.
+
+    See Also
+    --------
+    MarketIndexRegressor : The market.
+    AdditiveRegressor : The features and the location.
+    BlendRegressor : The refinement by trees.
+    PriceIntervalRegressor : A range around each value.
 
     Examples
     --------
@@ -99,6 +115,8 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     True
     """
 
+    fits_log_prices = True
+
     def __init__(
         self,
         *,
@@ -107,6 +125,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         coordinate_units: str = "auto",
         id_column: Any = "auto",
         categorical_features: Any = "auto",
+        schema: Schema | None = None,
         monotonic_cst: Any = None,
         n_neighbors: int = 35,
         booster: Any = None,
@@ -123,6 +142,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self.coordinate_units = coordinate_units
         self.id_column = id_column
         self.categorical_features = categorical_features
+        self.schema = schema
         self.monotonic_cst = monotonic_cst
         self.n_neighbors = n_neighbors
         self.booster = booster
@@ -153,56 +173,41 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self : object
             The fitted estimator.
         """
-        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=0)
-        check_scalar(self.additive_share, "additive_share", Real, min_val=0, max_val=1)
-        table = check_table(self, X, reset=True)
-        prices = check_prices(y, len(table))
+        table = fit_schema(self, X, sample_weight)
         weights = check_weights(sample_weight, len(table))
-        self.column_roles_ = roles = find_roles(table, **role_params(self))
-        kinds = column_kinds(table, self.categorical_features)
-        # In a fixed order, the order of the user's columns changes nothing.
-        self._order = sorted(kinds, key=lambda name: (name.casefold(), name))
-        features = {n: kinds[n] for n in self._order if n not in role_columns(roles)}
-        directions = read_directions(self.monotonic_cst, list(table), features)
+        Progress(self.verbose)(f"Fitting {len(table):,} sales")
 
-        progress = Progress(self.verbose)
-        hedonic = HedonicModel(
-            roles,
-            features,
-            directions,
-            self._make_booster(),
-            self.additive_share,
-            self.n_neighbors,
-            self.n_jobs,
-            progress,
+        features_and_location = AdditiveRegressor(
+            self.n_neighbors, monotonic_cst=self.monotonic_cst, n_jobs=self.n_jobs
         )
+        log_price = self._refine_by_trees(features_and_location)
         market = MarketIndexRegressor(
-            LogTargetRegressor(hedonic),
-            categorical_features=[n for n in features if features[n] == "category"],
-            passthrough=True,
-            **roles,
+            LogTargetRegressor(log_price), schema=self.schema_
         )
-        progress(f"Fitting {len(table):,} sales")
-        used = weights > 0
-        weights = weights / weights[used].mean()
-        with config_context(enable_metadata_routing=False, transform_output="default"):
-            self.market_ = market.fit(
-                table.loc[used, self._order], prices[used], weights[used]
-            )
+
+        # Large weights would act as more sales, and so make every part overfit.
+        weights = weights / weights[weights > 0].mean()
+        with config_context(enable_metadata_routing=False):
+            self.market_ = market.fit(table, y, weights)
         return self
 
-    def _make_booster(self) -> Any:
-        if self.booster is not None:
-            return self.booster
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
-        check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
-        check_scalar(self.learning_rate, "learning_rate", Real, min_val=0, max_val=1)
-        return HuberBooster(
-            self.n_estimators,
-            self.n_jobs,
-            learning_rate=self.learning_rate,
-            max_depth=self.max_depth,
-            seed=int(check_random_state(self.random_state).randint(2**31)),
+    def _refine_by_trees(self, additive: AdditiveRegressor) -> BaseEstimator:
+        booster = self.booster
+        if booster is False:
+            return additive
+        if booster is None:
+            booster = HuberBoostingRegressor(
+                self.n_estimators,
+                learning_rate=self.learning_rate,
+                max_depth=self.max_depth,
+                random_state=self.random_state,
+                n_jobs=self.n_jobs,
+            )
+        return BlendRegressor(
+            TreeFeatureEncoder(additive),
+            booster,
+            additive_share=self.additive_share,
+            verbose=self.verbose,
         )
 
     def predict(self, X: TableLike) -> np.ndarray:
@@ -211,33 +216,67 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            The homes. One without a date is valued at the last sale's date, and a
-            frame may leave out the date and id columns.
+            The homes. One without a date is valued at the last sale's date. A frame is
+            matched by column name. It may have other columns, and lack the date and id.
 
         Returns
         -------
         prices : ndarray of shape (n_samples,)
             In the currency of the y given to :meth:`fit`.
         """
-        homes = self._homes(X)
+        homes = read_homes(self, X)
         return self.market_.predict(homes)
 
-    def _homes(self, X: TableLike) -> pd.DataFrame:
-        return check_homes(self, X)[self._order]
+    def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
+        """Value homes, with the features from which ranges are learned.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+
+        Returns
+        -------
+        prices : ndarray of shape (n_samples,)
+            As from :meth:`predict`.
+        uncertainty_features : DataFrame
+            See :class:`skhousing.base.SupportsUncertainty`.
+        """
+        homes = read_homes(self, X)
+        return self.market_.predict_with_uncertainty(homes)
+
+    def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
+        """Split the values by column, for :func:`~skhousing.inspection.explain_prices`.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+        **kwargs : dict
+            Ignored.
+
+        Returns
+        -------
+        contributions : Contributions
+            In currency.
+        """
+        homes = read_homes(self, X)
+        return self.market_.predict_contributions(homes)
 
     @property
-    def _hedonic(self) -> HedonicModel:
-        return self.market_.regressor_.regressor_
+    def additive_(self) -> AdditiveRegressor:
+        """The features and the location, on log price at the last sale's date."""
+        return find_part(self.market_, AdditiveRegressor)
 
     @property
     def gam_(self) -> GAMRegressor:
         """The curves of the features, on log price."""
-        return self._hedonic.additive_.gam
+        return self.additive_.gam_
 
     @property
     def nearby_(self) -> NearbySalesEncoder | None:
-        """Weighs the nearby sales."""
-        return self._hedonic.additive_.nearby
+        """The nearby sales, whose target is the GAM's residuals."""
+        return self.additive_.nearby_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

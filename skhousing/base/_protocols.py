@@ -1,0 +1,82 @@
+"""What an estimator may offer besides ``fit`` and ``predict``."""
+
+from typing import Any, Protocol, Self, runtime_checkable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from skhousing._utils.frames import TableLike
+from skhousing.base._contributions import Contributions
+
+
+@runtime_checkable
+class SupportsContributions(Protocol):
+    """A regressor that splits its predictions by column, and so has exact reasons.
+
+    Any other is explained by sampling, with shap.
+    """
+
+    def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
+        """Return contributions that add up to ``predict(X)``.
+
+        A model that wraps another passes ``kwargs`` on to
+        :func:`predict_contributions`. Any other ignores them.
+        """
+
+
+@runtime_checkable
+class SupportsTracing(Protocol):
+    """A transformer that credits the effects of its outputs to its input columns.
+
+    Without this, only an output that keeps the name of its input can be traced.
+    """
+
+    def trace_contributions(
+        self, X: TableLike, contributions: Contributions
+    ) -> Contributions:
+        """Turn contributions by output into contributions by column of X."""
+
+
+@runtime_checkable
+class SupportsUncertainty(Protocol):
+    """A regressor that knows when it is less sure, so that its ranges can follow."""
+
+    def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
+        """Return ``predict(X)``, and numeric features that grow with the likely error.
+
+        How much each matters is learned from held-out errors. The exception is a column
+        named ``index_error``, which is taken as a standard error of the log price.
+        """
+
+
+@runtime_checkable
+class SupportsPartitions(Protocol):
+    """A regressor whose fit is a sum over rows, so that no machine need hold them."""
+
+    def fit_partitions(self, partitions: Any) -> Self:
+        """Fit on :class:`Partitions`, as ``fit`` would on all of their rows."""
+
+
+@runtime_checkable
+class SupportsIntervals(Protocol):
+    """A regressor with ranges, which backtests check and Dask writes out."""
+
+    def predict_interval(self, X: TableLike, confidence_level: float) -> np.ndarray:
+        """Return each row's low and high price, in two columns."""
+
+
+@runtime_checkable
+class SupportsRestating(Protocol):
+    """A price index, by which comparables are adjusted for their date."""
+
+    def restate(self, prices: ArrayLike, dates: Any, to_date: Any) -> np.ndarray:
+        """Return what the prices paid on some dates would have been on others."""
+
+
+@runtime_checkable
+class SupportsTerms(Protocol):
+    """An additive model, whose terms tell which sales are like a home."""
+
+    def predict_terms(self, X: TableLike) -> pd.DataFrame:
+        """Return each column's effect on each row's prediction."""

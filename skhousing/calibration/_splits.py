@@ -1,0 +1,45 @@
+"""Which sales to hold out, so as to measure a model's errors."""
+
+from itertools import islice
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.meta import split_rows
+from skhousing.model_selection import SaleDateSplit
+from skhousing.schema import Schema
+
+Split = tuple[np.ndarray, np.ndarray]
+
+# This many errors put the coverage of a 90% range within about half a point.
+_ENOUGH_ERRORS = 4000
+# Each period is a share of the sales. By default the earliest leaves half to train on,
+# and however many are asked for, they leave a quarter.
+_PERIOD, _MAX_PERIODS, _MAX_HELD_OUT = 1 / 6, 3, 0.75
+_N_FOLDS = 5
+
+
+def default_splits(
+    table: pd.DataFrame, schema: Schema, n_splits: int | None, random_state: Any
+) -> list[Split]:
+    """Hold out the latest periods or, without dates, some of five shuffled folds."""
+    if (n_days := schema.count_days(table)) > 1:
+        needed = ceil(_ENOUGH_ERRORS / _PERIOD / len(table))
+        wanted = n_splits or min(_MAX_PERIODS, needed)
+        splitter = SaleDateSplit(
+            min(wanted, n_days - 1),
+            date_column=schema.date_column,
+            test_size=min(_PERIOD, _MAX_HELD_OUT / wanted),
+        )
+        return list(splitter.split(table))
+    wanted = n_splits or ceil(_N_FOLDS * _ENOUGH_ERRORS / len(table))
+    return list(islice(shuffled_splits(table, n_splits, random_state), wanted))
+
+
+def shuffled_splits(
+    table: pd.DataFrame, n_splits: int | None, random_state: Any
+) -> list[Split]:
+    """Hold out every sale once."""
+    return list(split_rows(max(_N_FOLDS, n_splits or 0), table, None, random_state))

@@ -1,0 +1,151 @@
+"""How well the training sales support the valuation of a home."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from skhousing._utils.columns import to_numbers
+from skhousing._utils.geometry import along_ground
+from skhousing._utils.search import PointSearch
+from skhousing.schema import Schema, last_sale_year, levels
+
+_N_NEAREST = 10
+_PERCENTILES = np.linspace(0, 1, 101)
+# In a column with more levels for each row, such as an address, a new level is usual.
+_MAX_LEVELS_PER_ROW = 1 / 3
+# A home is far from any sale if its nearest is half as far again as the third nearest
+# is for 99% of the sales, and at least a short walk away.
+_FAR_NEIGHBOR, _FAR_QUANTILE, _FAR_FACTOR, _MIN_FAR_METRES = 3, 0.99, 1.5, 250.0
+_FAR_SAMPLE = 5000
+# A date gets a caution if it is beyond the sales by half of their span, within these.
+_CAUTION_YEARS = (0.25, 1.0)
+
+
+class TrainingSupport:
+    """Where, when and at what sizes there were sales."""
+
+    def __init__(
+        self, table: pd.DataFrame, schema: Schema, log_prices: np.ndarray
+    ) -> None:
+        self.schema, self.quantiles, self.levels = schema, {}, {}
+        for name in schema.with_role("feature"):
+            column, kind = table[name], schema.columns[name].kind
+            if kind == "number" and column.notna().any():
+                self.quantiles[name] = np.nanquantile(to_numbers(column), _PERCENTILES)
+            elif kind == "category" and (
+                0 < column.nunique() < _MAX_LEVELS_PER_ROW * len(table)
+            ):
+                self.levels[name] = levels.learn_levels(column)
+
+        self.first_year = self.last_year = np.nan
+        if not np.isnan(years := schema.years(table)).all():
+            self.first_year = float(np.nanmin(years))
+            self.last_year = last_sale_year(years)
+
+        self.search = None
+        points = schema.points(table)
+        if (placed := ~np.isnan(points[:, 0])).any():
+            self.search = PointSearch(points[placed])
+            self.log_prices = log_prices[placed]
+            sample = points[placed][:: 1 + len(table) // _FAR_SAMPLE]
+            # The first that each sale finds is itself.
+            gaps = self.search.nearest(sample, 1 + _FAR_NEIGHBOR)[0][:, -1]
+            far = _FAR_FACTOR * float(np.quantile(gaps, _FAR_QUANTILE))
+            self.far = max(far, _MIN_FAR_METRES)
+
+    @property
+    def spans_time(self) -> bool:
+        """Whether there were sales on more than one date."""
+        return self.last_year > self.first_year
+
+    def uncertainty_features(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return features that grow as a home is less like the sales.
+
+        ``atypicality`` is the mean squared normal score of its numbers. ``extrapolation``
+        is the furthest that one lies outside its range, in lengths of that range.
+        ``remoteness`` is how far the nearest sale is beyond what counts as far.
+        """
+        atypicality, extrapolation = np.zeros(len(table)), np.zeros(len(table))
+        for name, quantiles in self.quantiles.items():
+            values = to_numbers(table[name])
+            below = np.searchsorted(quantiles, values, "left")
+            not_above = np.searchsorted(quantiles, values, "right")
+            ranks = (below + not_above + 1) / (2 * len(quantiles) + 2)
+            squares = np.where(np.isnan(values), 1, ndtri(ranks) ** 2)
+            atypicality += squares / len(self.quantiles)
+            if span := quantiles[-1] - quantiles[0]:
+                beyond = np.maximum(quantiles[0] - values, values - quantiles[-1])
+                extrapolation = np.fmax(extrapolation, beyond / span)
+        features = {
+            "atypicality": atypicality,
+            "extrapolation": extrapolation,
+            "years_beyond": self._years_beyond(self.schema.years(table)),
+        }
+        if self.search is not None:
+            distances, price_spreads = self._nearby(table)
+            mean_distances = np.nan_to_num(distances.mean(axis=1), nan=self.far)
+            beyond_far = np.nan_to_num(distances[:, 0] / self.far - 1, nan=1)
+            features["log_distance"] = np.log1p(mean_distances)
+            features["remoteness"] = beyond_far.clip(min=0)
+            features["price_spread"] = price_spreads
+        return pd.DataFrame(features)
+
+    def _years_beyond(self, years: np.ndarray) -> np.ndarray:
+        return np.fmax(np.maximum(years - self.last_year, self.first_year - years), 0)
+
+    def _nearby(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Return the metres to the nearest sales, and the spread of their log prices."""
+        assert self.search is not None
+        chords, sales = self.search.nearest(self.schema.points(table), _N_NEAREST)
+        spreads = self.log_prices[sales].std(axis=1)
+        spreads[np.isnan(chords[:, 0])] = np.nan
+        return along_ground(chords, self.schema.coordinate_units), spreads
+
+    def cautions(self, table: pd.DataFrame) -> list[str]:
+        """Say in plain words where the evidence is thin. Most rows get ``""``."""
+        notes: list[list[str]] = [[] for _ in range(len(table))]
+        for find in (self._of_place, self._of_date, self._of_features):
+            for row, note in find(table):
+                notes[row].append(note)
+        return ["; ".join(row) for row in notes]
+
+    def _of_place(self, table: pd.DataFrame) -> Iterator[tuple[int, str]]:
+        if self.search is None:
+            return
+        nearest = self._nearby(table)[0][:, 0]
+        for row in np.flatnonzero(nearest > self.far):
+            yield row, f"far from any sale ({nearest[row] / 1000:,.1f} km)"
+        for row in np.flatnonzero(np.isnan(nearest)):
+            yield row, "no location"
+
+    def _of_date(self, table: pd.DataFrame) -> Iterator[tuple[int, str]]:
+        years = self.schema.years(table)
+        beyond = self._years_beyond(years)
+        limit = np.clip((self.last_year - self.first_year) / 2, *_CAUTION_YEARS)
+        for row in np.flatnonzero(beyond > limit):
+            side = (
+                "after the last" if years[row] > self.last_year else "before the first"
+            )
+            note = f"long {side} sale"
+            if self.schema.clock.calendar_years:
+                note += f" ({12 * beyond[row]:.0f} months)"
+            yield row, note
+
+    def _of_features(self, table: pd.DataFrame) -> Iterator[tuple[int, str]]:
+        for name, quantiles in self.quantiles.items():
+            values, (least, most) = to_numbers(table[name]), quantiles[[0, -1]]
+            seen = f"the range seen ({least:.7g} to {most:.7g})"
+            for row in np.flatnonzero((values < least) | (values > most)):
+                yield row, f"{name} of {values[row]:.7g} is outside {seen}"
+        for name, known in self.levels.items():
+            rows = np.flatnonzero(
+                levels.encode_levels(table[name], known) == len(known)
+            )
+            unseen = levels.level_names(table[name].iloc[rows])
+            for row, level in zip(rows, unseen, strict=True):
+                if level == levels.MISSING:
+                    yield row, f"{name} is missing"
+                else:
+                    yield row, f"no sale had {name} {level!r}"

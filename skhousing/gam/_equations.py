@@ -1,0 +1,126 @@
+"""The penalised normal equations, in coordinates where every penalty is diagonal."""
+
+import numpy as np
+from scipy import linalg
+
+from skhousing.gam._cross_products import CrossProducts, is_wide
+from skhousing.gam._design import Design
+
+
+class NormalEquations:
+    """Rotated cross-products, as ``[[gram, cross.T], [cross, diag(counts)]]``.
+
+    The diagonal block belongs to the widest factor, which is eliminated before
+    anything is factored. Its cost is then linear in its number of levels. The
+    intercept is the last coordinate of ``gram``.
+    """
+
+    def __init__(self, design: Design, sums: CrossProducts) -> None:
+        self.design = design
+        terms = design.terms
+        narrow = [i for i, term in enumerate(terms) if not is_wide(term)]
+        wide = [i for i, term in enumerate(terms) if is_wide(term)]
+        factors = [i for i in wide if terms[i].rotation is None]
+        apart = sorted(factors, key=lambda i: terms[i].n_coefs)[-1:]
+        owner = np.repeat(wide, [terms[i].n_coefs for i in wide])
+        eliminated = np.flatnonzero(np.isin(owner, apart))
+        kept = np.flatnonzero(~np.isin(owner, apart))
+        self._kept = [i for i in wide if i not in apart] + narrow
+
+        among_kept, mixed = sums.wide[kept][:, kept].toarray(), sums.mixed[kept]
+        products = np.block([[among_kept, mixed], [mixed.T, sums.dense]])
+        cross = np.hstack(
+            [sums.wide[eliminated][:, kept].toarray(), sums.mixed[eliminated]]
+        )
+        self.weight, self.squares = products[-2, -2], products[-1, -1]
+        # The mean of each basis, in the order of the design's coefficients.
+        order = wide + narrow
+        term_of = np.repeat(order, [terms[i].n_coefs for i in order])
+        totals = np.concatenate([sums.mixed[:, -2], sums.dense[:-2, -2]])
+        self.basis_means = totals[np.argsort(term_of, kind="stable")] / self.weight
+
+        products, cross = (
+            self._rotate(self._rotate(products).T),
+            self._rotate(cross.T).T,
+        )
+        self.gram, self.cross = products[:-1, :-1], cross[:, :-1]
+        self.counts = sums.wide.diagonal()[eliminated]
+        self.moments = np.concatenate([products[:-1, -1], cross[:, -1]])
+        self.intercept = len(self.gram) - 1
+
+        self.places: dict[int, slice] = {}
+        start = 0
+        for i in self._kept + apart:
+            start += i in apart
+            self.places[i] = slice(start, start + len(terms[i].roughness))
+            start = self.places[i].stop
+
+    def _rotate(self, array: np.ndarray) -> np.ndarray:
+        parts, start = [], 0
+        for term in (self.design.terms[i] for i in self._kept):
+            parts.append(term.rotate(array[start : start + term.n_coefs]))
+            start += term.n_coefs
+        return np.vstack([*parts, array[start:]])
+
+    def unrotate(self, array: np.ndarray) -> np.ndarray:
+        """Take rows from the solver's coordinates to the design's coefficients."""
+        terms = enumerate(self.design.terms)
+        parts = [term.unrotate(array[self.places[i]]) for i, term in terms]
+        return np.concatenate([*parts, array[[self.intercept]]])
+
+    def sum_of_squares(self, coef: np.ndarray) -> float:
+        """Return the weighted sum of squares of the values that ``coef`` fits."""
+        main, rest = np.split(coef, [len(self.gram)])
+        mixed = 2 * self.cross @ main + self.counts * rest
+        return max(float(main @ self.gram @ main + rest @ mixed), 0.0)
+
+    def squared_error(self, coef: np.ndarray) -> float:
+        """Return the weighted sum of squares of the residuals of ``coef``."""
+        explained = 2 * coef @ self.moments - self.sum_of_squares(coef)
+        return max(float(self.squares - explained), 0.0)
+
+
+class PenalizedSolution:
+    """The Cholesky factor and solution of ``A``, the equations plus a penalty."""
+
+    def __init__(self, equations: NormalEquations, penalty: np.ndarray) -> None:
+        self.penalty = penalty
+        self.n_main = n_main = len(equations.gram)
+        self.diagonal = equations.counts + penalty[n_main:]
+        self.coupling = equations.cross / self.diagonal[:, None]
+        reduced = equations.gram.copy()
+        if len(self.diagonal):
+            halves = equations.cross / np.sqrt(self.diagonal[:, None])
+            reduced -= halves.T @ halves
+        reduced[np.diag_indices(n_main)] += penalty[:n_main]
+        self._root = linalg.cholesky(reduced.T, overwrite_a=True, check_finite=False)
+        self.log_determinant = float(
+            2 * np.log(np.diag(self._root)).sum() + np.log(self.diagonal).sum()
+        )
+        self.coef = self.solve(equations.moments[:, None])[:, 0]
+        # An exact fit leaves only rounding, which may be negative.
+        self.residual = max(
+            equations.squares - self.coef @ equations.moments,
+            1e-13 * equations.squares,
+            1e-300,
+        )
+
+    def solve(self, right: np.ndarray) -> np.ndarray:
+        """Return ``inv(A) @ right``."""
+        main, rest = right[: self.n_main], right[self.n_main :]
+        main = main - self.coupling.T @ rest
+        main = linalg.cho_solve((self._root, False), main, check_finite=False)
+        return np.vstack([main, rest / self.diagonal[:, None] - self.coupling @ main])
+
+    def main_inverse(self) -> np.ndarray:
+        """Return the block of ``inv(A)`` that leaves out the eliminated factor."""
+        upper, _ = linalg.lapack.dpotri(self._root)
+        inverse = upper + upper.T
+        inverse[np.diag_indices(self.n_main)] /= 2
+        return inverse
+
+    def inverse_root(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return ``R, d`` such that ``inv(A) = R @ R.T + diag(d)``."""
+        root, _ = linalg.lapack.dtrtri(self._root)
+        diagonal = np.concatenate([np.zeros(self.n_main), 1 / self.diagonal])
+        return np.vstack([root, -self.coupling @ root]), diagonal

@@ -1,0 +1,125 @@
+"""What a model says of the differences between homes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.frames import TableLike, to_container
+from skhousing._utils.wrappers import fitted_parts
+from skhousing.base import SupportsRestating, SupportsTerms
+from skhousing.gam import GAMRegressor
+from skhousing.schema import Schema
+
+_MAX_EFFECTS = 16  # the other features' effects are added up as one more
+_SAMPLE_ROWS, _SCALE_ROWS = 10_000, 500
+_SURROGATE_SPLINES = 8  # a rough curve is enough to tell like from unlike
+
+
+class Appraiser:
+    """Any model, asked about tables made from the user's cells.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted regressor of prices.
+    schema : Schema
+        The schema of its input.
+    like : array-like or DataFrame
+        An input in the kind of container that the model takes.
+    floor : float
+        The lowest price. A regressor in currency may go below zero, which has no log.
+    """
+
+    def __init__(
+        self, model: Any, schema: Schema, like: TableLike, floor: float
+    ) -> None:
+        self.model, self.schema, self.like, self.floor = model, schema, like, floor
+
+    def log_values(self, cells: pd.DataFrame) -> np.ndarray:
+        """Predict log prices."""
+        values = self.model.predict(to_container(cells, self.like))
+        return np.log(np.ravel(values).astype(float).clip(self.floor))
+
+    def learn_effects(
+        self, sales: pd.DataFrame
+    ) -> Callable[[pd.DataFrame], np.ndarray]:
+        """Return a function that gives the features' log effects, the largest first."""
+        sample = sales.iloc[:: 1 + len(sales) // _SAMPLE_ROWS]
+        predict_terms = self._find_terms(sample) or self._fit_surrogate(sample)
+        not_features = self.schema.with_role("id", "north", "east")
+        not_features += self.schema.date_columns
+        terms = predict_terms(sample).drop(columns=not_features, errors="ignore")
+        ranked = list(terms.std(ddof=0).sort_values(ascending=False).index)
+
+        def effects(cells: pd.DataFrame) -> np.ndarray:
+            values = predict_terms(cells)[ranked].to_numpy(float)
+            main, minor = np.hsplit(values, [_MAX_EFFECTS])
+            return np.column_stack([main, minor.sum(axis=1)])
+
+        return effects
+
+    def _find_terms(self, sample: pd.DataFrame) -> Callable[..., pd.DataFrame] | None:
+        """Use the terms of a part of the model that takes the whole table, if any."""
+        width = sample.shape[1]
+        for part in fitted_parts(self.model, transformed=False):
+            if isinstance(part, SupportsTerms) and (
+                getattr(part, "n_features_in_", width) == width
+            ):
+                break
+        else:
+            return None
+
+        def own_terms(cells: pd.DataFrame) -> pd.DataFrame:
+            return part.predict_terms(to_container(cells, self.like))
+
+        # They may be in currency or in logs, so they are scaled to the log values.
+        few = sample.iloc[:: 1 + len(sample) // _SCALE_ROWS]
+        totals = own_terms(few).sum(axis=1).to_numpy()
+        totals = totals - totals.mean()
+        slope = totals @ self.log_values(few) / (totals @ totals) if totals.any() else 0
+        return lambda cells: slope * own_terms(cells)
+
+    def _fit_surrogate(self, sample: pd.DataFrame) -> Callable[..., pd.DataFrame]:
+        """Fit a GAM to the model's own log values, and use its terms."""
+        without_id = dict.fromkeys(self.schema.with_role("id"), "drop")
+        gam = GAMRegressor(without_id, n_splines=_SURROGATE_SPLINES)
+        gam.fit(self.schema.read(sample), self.log_values(sample))
+        return lambda cells: gam.predict_terms(self.schema.read(cells))
+
+    def log_adjustments(
+        self, homes: pd.DataFrame, sales: pd.DataFrame, pairs: pd.DataFrame
+    ) -> np.ndarray:
+        """Move each sale to its home's date, then its place, then its features."""
+        schema = self.schema
+        home, sale = pairs["home"].to_numpy(), pairs["sale"].to_numpy()
+
+        def each_once(cells: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
+            distinct, inverse = np.unique(rows, return_inverse=True)
+            return self.log_values(cells.iloc[distinct])[inverse]
+
+        def with_homes(columns: list[str]) -> np.ndarray:
+            taken = {name: homes[name].array.take(home) for name in columns}
+            return self.log_values(
+                sales.iloc[sale].reset_index(drop=True).assign(**taken)
+            )
+
+        start = dated = each_once(sales, sale)
+        parts = fitted_parts(self.model)
+        index = next((p for p in parts if isinstance(p, SupportsRestating)), None)
+        sold_on = schema.dates(schema.read(sales)).iloc[sale]
+        if sold_on.notna().any() and index is not None:
+            valued_on = schema.dates(schema.read(homes)).iloc[home]
+            dated = start + np.log(
+                index.restate(np.ones(len(sale)), sold_on, valued_on)
+            )
+        elif sold_on.notna().any():
+            dated = with_homes(schema.date_columns)
+        placed = dated
+        if schema.coordinate_columns:
+            # The id goes with the place, as it links a home to its own earlier sales.
+            placed = with_homes(
+                schema.date_columns + schema.with_role("north", "east", "id")
+            )
+        return np.diff([start, dated, placed, each_once(homes, home)], axis=0)

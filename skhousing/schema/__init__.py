@@ -1,0 +1,59 @@
+"""What each column of a table is, and which rows are one home or one sale.
+
+This is the only part of the package that guesses. :func:`infer_schema` is the way in.
+"""
+
+from skhousing.schema import levels, names, quantities
+from skhousing.schema._clock import Clock, last_sale_year
+from skhousing.schema._column import ColumnInfo
+from skhousing.schema._dates import join_year_and_month
+from skhousing.schema._estimators import (
+    ROLE_PARAMETERS,
+    align_homes,
+    check_role_names,
+    find_schema,
+    fit_schema,
+    fitted_schema,
+    hand_down,
+    named_roles,
+    read_homes,
+    takes_roles,
+)
+from skhousing.schema._identity import (
+    HomeRecognizer,
+    RowKeys,
+    find_duplicates,
+    hash_ids,
+)
+from skhousing.schema._infer import infer_schema
+from skhousing.schema._kinds import holds_codes, infer_kinds, is_mostly_readable
+from skhousing.schema._schema import Schema
+
+__all__ = [
+    "ROLE_PARAMETERS",
+    "Clock",
+    "ColumnInfo",
+    "HomeRecognizer",
+    "RowKeys",
+    "Schema",
+    "align_homes",
+    "check_role_names",
+    "find_duplicates",
+    "find_schema",
+    "fit_schema",
+    "fitted_schema",
+    "hand_down",
+    "hash_ids",
+    "holds_codes",
+    "infer_kinds",
+    "infer_schema",
+    "is_mostly_readable",
+    "join_year_and_month",
+    "last_sale_year",
+    "levels",
+    "named_roles",
+    "names",
+    "quantities",
+    "read_homes",
+    "takes_roles",
+]

@@ -1,0 +1,121 @@
+"""Sale dates, or a count of time in the user's own units, as years."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.columns import from_days, stored_kind, to_days, to_numbers
+
+DAYS_IN_YEAR = 365.25
+# Numbers outside these are not years of the calendar.
+FIRST_YEAR, LAST_YEAR = 1500, 2200
+# A clock in unknown units is taken to span this many years, as most tables do.
+_USUAL_SPAN = 5.0
+# With more than this share of dates such as 20240131, the rest are mistakes in them.
+_MOSTLY_DATES = 0.9
+# The last sales have mistyped dates if they are very few and follow a long silence.
+_MAX_MISTYPED_SHARE = 0.01
+_MIN_SALES_TO_DOUBT = 30
+_MIN_SILENCE = 0.5  # years
+_SILENCE_OVER_USUAL = 3.0
+
+
+def are_compact_dates(values: np.ndarray) -> bool:
+    """Tell numbers such as 20240131. Registers write 0 where there is no date."""
+    written = values[values > 0]
+    year, month, day = written // 10_000, written // 100 % 100, written % 100
+    valid = (year >= FIRST_YEAR) & (year <= LAST_YEAR) & (month <= 12) & (day <= 31)
+    return bool((valid & (written % 1 == 0)).sum() > _MOSTLY_DATES * len(written))
+
+
+def are_years(values: np.ndarray) -> bool:
+    """Tell numbers such as 2024 or 2024.5, among which 0 may stand for none."""
+    written = values[values > 0]
+    return (
+        len(written) > 0 and FIRST_YEAR <= written.min() <= written.max() <= LAST_YEAR
+    )
+
+
+def last_sale_year(years: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """Return the time of the last sale, ignoring a few mistyped dates far beyond it.
+
+    Parameters
+    ----------
+    years : ndarray of shape (n_samples,)
+        From :meth:`Schema.years`. At least one must be known.
+    weights : ndarray of shape (n_samples,), default=None
+        The weight of each sale.
+
+    Returns
+    -------
+    year : float
+        One of ``years``.
+    """
+    known = ~np.isnan(years)
+    distinct, which = np.unique(years[known], return_inverse=True)
+    counts = np.bincount(which, None if weights is None else weights[known])
+    total = counts.sum()
+    silences, n_later = np.diff(distinct), total - np.cumsum(counts)[:-1]
+    max_mistyped = 0
+    if total >= _MIN_SALES_TO_DOUBT:
+        max_mistyped = max(_MAX_MISTYPED_SHARE * total, 1)
+    few_later = n_later <= max_mistyped
+    usual = np.quantile(silences[~few_later], 0.99) if (~few_later).any() else np.inf
+    breaks = few_later & (silences > max(_MIN_SILENCE, _SILENCE_OVER_USUAL * usual))
+    return float(distinct[breaks.argmax() if breaks.any() else -1])
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How the values of a date column convert to years, and back.
+
+    Attributes
+    ----------
+    calendar : bool
+        Whether the values are dates. Otherwise they are numbers that run evenly.
+    year : float
+        The length of a year: in days for dates, otherwise in the column's units.
+    calendar_years : bool
+        Whether the years are the calendar's, such as 2024.5, so that seasons and
+        the ages of buildings have a meaning.
+    dayfirst : bool or None
+        Whether 01/02/2024 is in February, where the dates were written so.
+    """
+
+    calendar: bool = True
+    year: float = DAYS_IN_YEAR
+    calendar_years: bool = True
+    dayfirst: bool | None = None
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Self:
+        """Choose the clock of a column."""
+        if stored_kind(column) != "number":
+            return cls()
+        values = to_numbers(column)
+        if are_compact_dates(values) or np.isnan(values).all():
+            return cls()
+        if are_years(values):
+            return cls(calendar=False, year=1.0)
+        span = float(np.nanmax(values) - np.nanmin(values))
+        return cls(False, span / _USUAL_SPAN or 1.0, calendar_years=False)
+
+    def to_days(self, column: pd.Series) -> np.ndarray:
+        """Return days since 1970, or a numeric clock's own numbers. Gaps are NaN."""
+        if self.calendar:
+            return to_days(column, self.dayfirst)
+        values = to_numbers(column)
+        return np.where(values > 0, values, np.nan) if self.calendar_years else values
+
+    def to_years(self, column: pd.Series) -> np.ndarray:
+        """Return each row's time in years. Gaps are NaN."""
+        years = self.to_days(column) / self.year
+        return 1970 + years if self.calendar else years
+
+    def from_years(self, years: np.ndarray) -> np.ndarray:
+        """Return dates, or a numeric clock's own numbers."""
+        if self.calendar:
+            return from_days((years - 1970) * self.year)
+        return years * self.year

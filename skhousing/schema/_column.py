@@ -1,0 +1,92 @@
+"""What is known of one column, and its cells as numbers or dates."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.columns import (
+    Kind,
+    as_text,
+    from_days,
+    parse_numbers,
+    stored_kind,
+    to_days,
+    to_numbers,
+)
+from skhousing._utils.dates import parse_dates
+from skhousing._utils.validation import describe_rows
+
+
+@dataclass(frozen=True)
+class ColumnInfo:
+    """One column of a :class:`Schema`.
+
+    Attributes
+    ----------
+    kind : {"number", "date", "category"}
+        What its values are.
+    reason : str
+        Why it has its role or, for a feature, its kind.
+    role : str
+        "feature", "date" (or "year" and "month"), "north", "east", "id", "price" or
+        "unused".
+    placeholders : tuple of str or None
+        For numbers or dates written as text, the other cells that were among them,
+        such as "unknown". These are read as gaps.
+    dayfirst : bool or None
+        Whether 01/02/2024 is in February, where the dates were written so.
+    """
+
+    kind: Kind
+    reason: str
+    role: str = "feature"
+    placeholders: tuple[str, ...] | None = None
+    dayfirst: bool | None = None
+
+    def is_read(self, dtype: Any) -> bool:
+        """Tell a dtype that needs no converting to this kind."""
+        stored = "iufb" if self.kind == "number" else "M"
+        return self.kind == "category" or dtype.kind in stored
+
+    def read(self, column: pd.Series) -> pd.Series:
+        """Return a column as numbers or dates, if that is its kind."""
+        if self.is_read(column.dtype):
+            return column
+        if self.placeholders is not None and stored_kind(column) == "category":
+            column = column.mask(self._find_placeholders(column))
+        values: Any
+        if self.kind == "number":
+            values = to_numbers(column)
+        else:
+            values = from_days(to_days(column, self.dayfirst))
+        return pd.Series(values, index=column.index, name=column.name)
+
+    def _find_placeholders(self, column: pd.Series) -> np.ndarray:
+        text, known = as_text(column), ["", *(self.placeholders or ())]
+        if self.kind == "number":
+            unread = np.isnan(parse_numbers(column))
+        else:
+            unread = parse_dates(column, self.dayfirst)[1]
+        seen = text.isin(known).to_numpy(bool)
+        new = unread & ~seen
+        # "1,250" or "80 m2" is a value that was not understood, and so an error,
+        # unless the column is known to hold such cells, as house numbers do ("12A").
+        if not any(character.isdigit() for character in "".join(known)):
+            new &= ~text.str.contains(r"\d").to_numpy(bool)
+        if new.any():
+            warn_of_placeholders(column, self.kind, new)
+        return seen | new
+
+
+def warn_of_placeholders(column: pd.Series, kind: str, rows: np.ndarray) -> None:
+    """Say which cells of a column of numbers or dates are read as gaps."""
+    warnings.warn(
+        f"Column {column.name!r} holds {kind}s, apart from cells such as "
+        f"{column[rows].iloc[0]!r} in {describe_rows(rows)}, which are read as gaps. "
+        "If it is a category, name it in categorical_features.",
+        UserWarning,
+        stacklevel=2,
+    )

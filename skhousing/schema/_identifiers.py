@@ -1,0 +1,192 @@
+"""Which column identifies the property, and which others only label the rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from skhousing._utils.cells import matches
+from skhousing._utils.columns import as_text, find_containers, to_numbers
+from skhousing.schema import names
+from skhousing.schema._column import ColumnInfo
+from skhousing.schema._kinds import follows_a_count, holds_codes
+
+_PROBE = 1000  # rows
+# Shares of the rows. Few homes sell more than four times, so a property's id has at
+# least the first as distinct values. Past the second, levels cannot be told from noise.
+_MANY_VALUES, _NEARLY_UNIQUE = 0.25, 0.9
+_MIN_UNIQUE_TEXT = 20  # values; in a smaller table any category is nearly unique
+# Rows that share an id agree on the typical feature this far beyond chance (Cohen's
+# kappa). It is under 1 because homes are altered and records have gaps.
+_MIN_AGREEMENT = 0.85
+_MIN_PAIRS = 3
+# Agreeing on a feature says little if two rows taken at random usually do.
+_MAX_CHANCE_AGREEMENT = 0.6
+# Few quantities have this many digits in every row, and fewer have the second.
+_CODE_DIGITS, _LONG_CODE_DIGITS = 5, 8
+# The quartiles of evenly spread codes are half of their range apart. Those of a
+# quantity, which has tails, are closer.
+_MIN_QUARTILE_SHARE = 0.4
+_MIN_COUNTER_ROWS = 10
+# Of two close values of a quantity, a third are equal and the rest are one step apart.
+# Serial numbers are seldom equal, by a margin and beyond chance.
+_TIES_IN_A_QUANTITY, _MAX_TIES_IN_A_SERIES, _SIGNIFICANCE = 1 / 3, 0.15, 1e-4
+
+
+@dataclass
+class Label:
+    """A column that labels rows or groups of rows, and measures nothing.
+
+    Attributes
+    ----------
+    reason : str
+        Why it is taken for a label.
+    rank : int or None
+        Among those that could be the property's id, the lowest is. None for the rest.
+    of_groups : bool
+        Whether its values recur often enough to serve as a category.
+    """
+
+    reason: str
+    rank: int | None = None
+    of_groups: bool = False
+
+
+def find_labels(
+    table: pd.DataFrame, columns: Mapping[str, ColumnInfo]
+) -> dict[str, Label]:
+    """Find the ids, counters and codes among the features."""
+    codes = pd.DataFrame({name: _factorize(table[name]) for name in columns})
+    # Copies of a row would make every column seem to repeat with the features.
+    if (copies := codes.duplicated().to_numpy()).any():
+        table, codes = table[~copies], codes[~copies]
+    facts = [
+        name
+        for name, info in columns.items()
+        if info.kind != "date" and info.role in ("feature", "north", "east")
+    ]
+    found = {}
+    for name in facts:
+        if columns[name].role == "feature":
+            others = {other: columns[other] for other in facts if other != name}
+            if label := _as_label(table, codes, name, columns[name], others):
+                found[name] = label
+    return found
+
+
+def _factorize(column: pd.Series) -> np.ndarray:
+    """Give each different value a number. Cells such as lists are compared as text."""
+    return pd.factorize(as_text(column) if find_containers(column).any() else column)[0]
+
+
+def _as_label(
+    table: pd.DataFrame,
+    codes: pd.DataFrame,
+    name: str,
+    info: ColumnInfo,
+    others: Mapping[str, ColumnInfo],
+) -> Label | None:
+    column, n_distinct = table[name], codes[name].max() + 1
+    if names.is_bare_id(name) and not n_distinct:
+        return Label("it is named as an id", rank=3)
+    if not n_distinct:
+        return Label("it is empty")
+    numeric = info.kind == "number"
+    if numeric:
+        values = to_numbers(column)
+        values = values[~np.isnan(values)]
+        if (values % 1 != 0).any() or names.is_quantity(name):
+            return None
+    named = holds_codes(column)
+    named_id = named and (names.is_id(name) or names.may_be_id(name))
+    many = n_distinct > _MANY_VALUES * len(table)
+    unique = n_distinct > _NEARLY_UNIQUE * len(table)
+    serial = numeric and many and _is_serial(values)
+
+    if not many or named or serial:
+        coded = long_code = False
+    elif numeric:
+        coded, long_code = _look_like_codes(values)
+        if coded and follows_a_count(to_numbers(column), table[list(others)]):
+            coded = long_code = False
+    else:
+        text = as_text(column.dropna().iloc[:_PROBE])
+        # One token with a digit, or groups of digits. An address is neither.
+        coded = long_code = matches(text, r"\S*\d\S*|[\d .-]+").mean() > _NEARLY_UNIQUE
+
+    could_be_id = many and (named_id or serial or coded) and not names.is_postcode(name)
+    if could_be_id and _repeats_with_features(codes, name, others):
+        rank = 0 if named_id else 1
+        return Label("it repeats together with the features", rank)
+    if named_id and many and names.of_home(name):
+        return Label("it is named as a property's id", rank=2)
+    if names.is_bare_id(name):
+        return Label("it is named as an id", rank=3)
+    if named_id and unique and not names.of_party_or_area(name):
+        return Label("it is named as an id, and nearly every row has its own", rank=5)
+    if serial:
+        return Label("it numbers the rows")
+    enough = n_distinct > _MIN_UNIQUE_TEXT
+    if unique and enough and long_code:
+        return Label("it holds codes, and nearly every row has its own", rank=4)
+    if unique and enough and (named or not numeric):
+        return Label("nearly every row has a value of its own")
+    if named and numeric:
+        return Label("it is named as a code", of_groups=True)
+    return None
+
+
+def _is_serial(values: np.ndarray) -> bool:
+    """Tell numbers that were counted off, even if since shuffled or thinned out."""
+    if len(values) < _MIN_COUNTER_ROWS:
+        return False
+    if np.mean(np.abs(np.diff(values)) == 1) > _NEARLY_UNIQUE:
+        return len(np.unique(values)) > _NEARLY_UNIQUE * len(values)
+    steps = np.diff(np.sort(values))
+    if not steps.any():
+        return False
+    n_ties = np.count_nonzero(steps == 0)
+    n_close = n_ties + np.count_nonzero(steps == steps[steps > 0].min())
+    return bool(
+        n_ties < _MAX_TIES_IN_A_SERIES * n_close
+        and stats.binom.cdf(n_ties, n_close, _TIES_IN_A_QUANTITY) < _SIGNIFICANCE
+    )
+
+
+def _look_like_codes(values: np.ndarray) -> tuple[bool, bool]:
+    """Tell whole numbers that could be codes, and those too long to be much else."""
+    if values.min() < 0:
+        return False, False
+    digits = np.floor(np.log10(values.clip(1))) + 1
+    usual = np.median(digits)
+    same_width = np.mean(digits == usual) > _NEARLY_UNIQUE
+    even = stats.iqr(values) > _MIN_QUARTILE_SHARE * np.ptp(values)
+    coded = bool(usual >= _CODE_DIGITS and (same_width or even))
+    return coded, bool(coded and usual >= _LONG_CODE_DIGITS)
+
+
+def _repeats_with_features(
+    codes: pd.DataFrame, name: str, others: Mapping[str, ColumnInfo]
+) -> bool:
+    """Tell whether the rows that share a value also share their features."""
+    own = codes[name].to_numpy()
+    order = np.argsort(own, kind="stable")
+    paired = (np.diff(own[order]) == 0) & (own[order][1:] >= 0)
+    first, second = order[:-1][paired], order[1:][paired]
+    if len(first) < _MIN_PAIRS:
+        return False
+    kappas: dict[str, list[float]] = {"number": [], "category": []}
+    for other, info in others.items():
+        levels = codes[other].to_numpy()
+        shares = np.bincount(levels + 1) / len(levels)
+        chance = shares @ shares
+        # A column that never repeats is the sale's own id, and cannot agree.
+        repeats = levels.max() + 1 < len(levels)
+        if repeats and chance < _MAX_CHANCE_AGREEMENT:
+            agreement = np.mean(levels[first] == levels[second])
+            kappas[info.kind].append((agreement - chance) / (1 - chance))
+    # Sales in one street agree on every name of a place, but not on their sizes.
+    telling = kappas["number"] or kappas["category"]
+    return bool(telling) and bool(np.median(telling) >= _MIN_AGREEMENT)

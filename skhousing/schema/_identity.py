@@ -1,0 +1,197 @@
+"""Which rows are one home, and which are one sale."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.columns import to_floats
+from skhousing.schema._schema import Schema
+from skhousing.schema.levels import MISSING, factorize
+
+# Coordinates this many metres apart may be one spot, rounded differently.
+_SAME_SPOT = 1.5
+# With more different homes than this, one point is a block of flats or a postcode.
+_MAX_HOMES_AT_A_POINT = 2
+# Shares of distinct values. Ids that hardly ever repeat may number the sales and not
+# the homes. Where features hardly ever repeat, rows that share them are one home.
+_MAX_DISTINCT_HOME_IDS = 0.99
+_MIN_DISTINCT_FEATURES = 0.8
+
+
+def hash_ids(table: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """Hash each row's property id, whatever its dtype and leading zeros.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        From :meth:`Schema.read`.
+    schema : Schema
+        Names the id.
+
+    Returns
+    -------
+    ids : ndarray of uint64
+        Equal for the sales of one property, and 0 where the id is not known.
+    """
+    if schema.id_column is None:
+        return np.zeros(len(table), dtype=np.uint64)
+    return _hash_levels(table[schema.id_column])
+
+
+def _hash_levels(column: pd.Series) -> np.ndarray:
+    codes, names = factorize(column)
+    bare = np.array([name.lstrip("0") for name in names], dtype=object)
+    return (pd.util.hash_array(bare, categorize=False) * (bare != MISSING))[codes]
+
+
+def _hash_numbers(values: np.ndarray) -> np.ndarray:
+    # Single precision survives a cast. Zero and NaN have several bit patterns.
+    values = np.nan_to_num(values.clip(-1e38, 1e38) + 0.0, nan=np.inf)
+    return pd.util.hash_array(values.astype(np.float32))
+
+
+def _hash_columns(
+    table: pd.DataFrame, schema: Schema, *roles: str
+) -> dict[str, np.ndarray]:
+    hashes = {}
+    for name in schema.with_role(*roles):
+        info = schema.columns[name]
+        if info.kind == "category" or info.role == "unused":
+            hashes[name] = _hash_levels(table[name])
+        else:
+            hashes[name] = _hash_numbers(to_floats(table[name], info.kind))
+    return hashes
+
+
+def _combine(hashes: Mapping[str, np.ndarray], n_rows: int) -> np.ndarray:
+    """Hash each row, whatever the order of the columns."""
+    combined = np.zeros(n_rows, dtype=np.uint64)
+    for name in sorted(hashes, key=str.casefold):
+        combined = pd.util.hash_array(combined * np.uint64(31) + hashes[name])
+    return combined
+
+
+@dataclass
+class RowKeys:
+    """What tells one home or sale from another: arrays with an entry for each row.
+
+    Indexing selects rows, in any shape, and two sets of keys broadcast when compared.
+
+    Attributes
+    ----------
+    ids : ndarray of uint64
+        From :func:`hash_ids`.
+    features, rows : ndarray of uint64
+        Hashes of the features, and of the whole row but its id.
+    years : ndarray
+        From :meth:`Schema.years`.
+    points : ndarray
+        From :meth:`Schema.points`.
+    """
+
+    ids: np.ndarray
+    features: np.ndarray
+    rows: np.ndarray
+    years: np.ndarray
+    points: np.ndarray
+
+    @classmethod
+    def of(
+        cls, table: pd.DataFrame, schema: Schema, features: pd.DataFrame | None = None
+    ) -> Self:
+        """Make a table's keys. Numeric ``features`` stand in for its own, if given."""
+        if features is None:
+            described = _hash_columns(table, schema, "feature")
+            # Flats at one address may differ only in a column that no model uses.
+            rest = _hash_columns(table, schema, "north", "east", "unused")
+        else:
+            described = {n: _hash_numbers(c.to_numpy()) for n, c in features.items()}
+            rest = _hash_columns(table, schema, "north", "east")
+        years = schema.years(table)
+        rest |= dict.fromkeys(schema.date_columns[:1], _hash_numbers(years))
+        return cls(
+            ids=hash_ids(table, schema),
+            features=_combine(described, len(table)),
+            rows=_combine(described | rest, len(table)),
+            years=years,
+            points=schema.points(table),
+        )
+
+    def __getitem__(self, rows: Any) -> "RowKeys":
+        return RowKeys(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def distance(self, other: Self) -> np.ndarray:
+        """Return the straight line between rows in metres, or NaN."""
+        return np.linalg.norm(self.points - other.points, axis=-1)
+
+    def is_same_sale(self, other: Self) -> np.ndarray:
+        """Tell rows that are identical but for the id, or at one spot on one date."""
+        same_day_and_spot = (self.years == other.years) & (
+            self.distance(other) < _SAME_SPOT
+        )
+        return (self.rows == other.rows) | same_day_and_spot
+
+
+class HomeRecognizer:
+    """Tell which of some sales were of a given home.
+
+    A sale is of the home if it has the home's id, or is at its very spot. Where several
+    homes share a point, as flats do, the features must be identical too. With neither
+    ids nor coordinates, identical features are enough, unless they are common.
+
+    Parameters
+    ----------
+    sales : RowKeys
+        The sales.
+    """
+
+    def __init__(self, sales: RowKeys) -> None:
+        self.sales = sales
+        ids, n_sales = sales.ids[sales.ids != 0], len(sales.ids)
+        self._ids_are_homes = len(np.unique(ids)) < _MAX_DISTINCT_HOME_IDS * len(ids)
+        self._features_are_rare = (
+            len(np.unique(sales.features)) > _MIN_DISTINCT_FEATURES * n_sales
+        )
+        n_homes = pd.Series(sales.features).groupby(list(sales.points.T))
+        self._shares_point = (
+            n_homes.transform("nunique") > _MAX_HOMES_AT_A_POINT
+        ).to_numpy()
+
+    def is_same_home(self, homes: RowKeys, candidates: np.ndarray) -> np.ndarray:
+        """Compare each home with its row of ``candidates``, positions among the sales."""
+        homes, sales = homes[:, None], self.sales[candidates]
+        both_named = (homes.ids != 0) & (sales.ids != 0)
+        distances = homes.distance(sales)
+        at_spot = distances < _SAME_SPOT
+
+        same_id = both_named & (homes.ids == sales.ids)
+        alone_at_spot = at_spot & ~self._shares_point[candidates]
+        features_suffice = self._features_are_rare | ~(homes.years > sales.years)
+        could_be_twin = at_spot | (np.isnan(distances) & features_suffice)
+        twin = (homes.features == sales.features) & could_be_twin
+        ids_overrule = both_named & self._ids_are_homes
+        return same_id | alone_at_spot | (twin & ~ids_overrule)
+
+
+def find_duplicates(table: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """Mark the rows that record a sale which an earlier row already has.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        From :meth:`Schema.read`.
+    schema : Schema
+        Its schema, with a ``price_column``.
+
+    Returns
+    -------
+    duplicates : ndarray of bool
+        True where an earlier row is the same, or has the same id, date and price.
+    """
+    duplicates = table.duplicated().to_numpy()
+    ids, days = hash_ids(table, schema), schema.days(table)
+    sales = pd.DataFrame({"id": ids, "day": days, "price": table[schema.price_column]})
+    return duplicates | (sales.duplicated().to_numpy() & (ids != 0) & ~np.isnan(days))

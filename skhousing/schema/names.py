@@ -1,0 +1,290 @@
+"""What a column's name says about it. This is the only list of such words.
+
+A name only breaks a tie between columns whose values could each serve. It is read as
+whole words, so "Electricity" is no city and "County" no count.
+"""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
+
+from skhousing._utils.frames import find_column
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_PRICE = _vocabulary("price prix preis precio prezzo prijs preço consideration")
+_AMOUNT = _vocabulary("amount prc for valeur fonciere foncière")
+_DATE = _vocabulary("date datum fecha")
+_YEAR = _vocabulary("year yr")
+_MONTH = _vocabulary("month mo")
+_SALE = _vocabulary(
+    "sale sales sold selling paid close closed closing mutation transaction transfer "
+    "kauf verkaufs vente"
+)
+_LISTING = _vocabulary(
+    "ask asked asking list listed listing guide added updated range band log"
+)
+_EARLIER = _vocabulary("prev previous prior last")
+_AVERAGE = _vocabulary("median mean avg average index level")
+_BUILDING = _vocabulary(
+    "build built building construction constructed renovated renovation lease"
+)
+_ESTIMATE = _vocabulary(
+    "model estimate zestimate estimatedvalue prediction predicted fitted avm"
+)
+
+_LATITUDE = _vocabulary("lat latitude lattitude")
+_LONGITUDE = _vocabulary("lon lng long longitude longtitude")
+_POSTCODE = _vocabulary("zip postcode postal eircode plz")
+# Kinds of area, from the one that suits a ratio study best.
+_AREAS = [
+    _vocabulary("neighborhood neighbourhood nbhd"),
+    _vocabulary("district suburb stadtteil borough ward"),
+    _vocabulary("town city commune"),
+    _vocabulary("county"),
+]
+
+_ID = _vocabulary("id apn pid uprn")
+_PERHAPS_ID = _vocabulary("parcel pin ref reference mls serial key")
+_NUMBER = _vocabulary("no nr num number")
+_HOME = _vocabulary("parcel property home house apn pid pin uprn")
+_RECORD = _vocabulary("doc listing sale transaction unique")
+_PARTY = _vocabulary("agent broker owner buyer seller office")
+
+_AREA_UNIT = _vocabulary("sq sqft sqm square m2 m² acre acres")
+_FLOOR_AREA = _vocabulary("area sq sqft sqm square m2 m² surface fläche")
+_LAND = _vocabulary("lot land plot terrain")
+_PER = _vocabulary("per pro par unit psf")
+_QUANTITY = _vocabulary(
+    "size value count front frontage depth width population income density dist "
+    "distance age days coord x y mean median"
+)
+
+# Too distinctive to be part of an unrelated word, so they are found inside compounds
+# such as "Kaufpreis" and "lowprice".
+_IN_COMPOUNDS = re.compile(
+    "(price|preis|prijs|datum|fläche|sqft|m2|postcode|latitude|longitude|date$|area$)"
+)
+_KNOWN = frozenset().union(
+    *(_PRICE, _AMOUNT, _DATE, _YEAR, _MONTH, _SALE, _LISTING, _EARLIER, _AVERAGE),
+    *(_BUILDING, _LATITUDE, _LONGITUDE, _POSTCODE, *_AREAS, _ID, _PERHAPS_ID, _NUMBER),
+    *(_HOME, _RECORD, _PARTY, _AREA_UNIT, _FLOOR_AREA, _LAND, _PER, _QUANTITY),
+    {"code", "of"},
+)
+_WORD = "|".join(sorted((w for w in _KNOWN if len(w) > 1), key=len, reverse=True))
+# The second group is whatever follows the first word, as in "date" + "ofsale".
+_RUN_TOGETHER = re.compile(f"({_WORD})((?:{_WORD}){{1,3}})")
+
+
+def plain_name(name: str) -> str:
+    """Reduce a name to its letters and digits in lower case, for matching."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """Split a name into words in lower case.
+
+    Parameters
+    ----------
+    name : str
+        A column's name.
+
+    Returns
+    -------
+    words : tuple of str
+        Split at spaces, signs and capitals, and where known words are run together.
+
+    Examples
+    --------
+    >>> from skhousing.schema.names import words
+    >>> words("County ParcelID"), words("saledate"), words("Electricity")
+    (('county', 'parcel', 'id'), ('sale', 'date'), ('electricity',))
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    spaced = _IN_COMPOUNDS.sub(r" \1 ", re.sub(r"[\W_]+", " ", spaced.casefold()))
+    return tuple(part for word in spaced.split() for part in _take_apart(word))
+
+
+def _take_apart(word: str) -> list[str]:
+    if word not in _KNOWN and (match := _RUN_TOGETHER.fullmatch(word)):
+        return [match[1], *_take_apart(match[2])]
+    return [word]
+
+
+def _has(name: str, vocabulary: frozenset[str]) -> bool:
+    return not vocabulary.isdisjoint(words(name))
+
+
+def _has_only(name: str, vocabulary: frozenset[str]) -> bool:
+    return bool(words(name)) and vocabulary.issuperset(words(name))
+
+
+def is_price(name: str) -> bool:
+    """Tell the name of a price of any sort."""
+    # "Sale amount", "Sold for" and "Valeur fonciere" have no word for price.
+    phrase = len(words(name)) > 1 and _has(name, _AMOUNT)
+    return _has(name, _PRICE) or (phrase and _has_only(name, _AMOUNT | _SALE))
+
+
+def may_be_price(name: str) -> bool:
+    """Tell a name such as "Sold", which is a price if the column holds numbers."""
+    return plain_name(name) in ("sold", "paid", "amount")
+
+
+def is_unit_price(name: str) -> bool:
+    """Tell the name of a price for each unit of area."""
+    money = is_price(name) or re.search("[$€£]", name)
+    abbreviated = re.fullmatch("pp?s[fm]", plain_name(name))
+    return bool((money and _has(name, _PER | _AREA_UNIT)) or abbreviated)
+
+
+def is_estimate(name: str) -> bool:
+    """Tell the name of a model's estimate of the price."""
+    return plain_name(name) in _ESTIMATE
+
+
+def of_other_sales(name: str) -> bool:
+    """Tell the name of a figure from an earlier sale, or from an average of sales."""
+    return _has(name, _EARLIER | _AVERAGE | _AREAS[0])
+
+
+def of_listing(name: str) -> bool:
+    """Tell the name of a price or date that belongs to the listing, not the sale."""
+    return _has(name, _LISTING)
+
+
+def of_building(name: str) -> bool:
+    """Tell the name of a date of construction, renovation or lease."""
+    return _has(name, _BUILDING)
+
+
+def prefer_sale(candidates: Sequence[str]) -> list[str]:
+    """Narrow several prices or dates to those most likely to be the sale's own."""
+    preferences: list[Callable[[str], bool]] = [
+        lambda name: not of_listing(name),
+        lambda name: not _has(name, _EARLIER),
+        lambda name: _has(name, _SALE) or _has_only(name, _PRICE | _DATE),
+    ]
+    for preferred in preferences:
+        candidates = list(filter(preferred, candidates)) or candidates
+    return list(candidates)
+
+
+def is_date(name: str) -> bool:
+    """Tell the name of a date."""
+    return _has(name, _DATE) or plain_name(name) in ("sold", "soldon", "soldat")
+
+
+def is_sale_year(name: str, *, bare: bool) -> bool:
+    """Tell a name such as "YrSold". With ``bare``, "Year" alone will do."""
+    return _is_part_of_date(name, _YEAR) and (bare or _has(name, _SALE))
+
+
+def is_sale_month(name: str) -> bool:
+    """Tell a name such as "MoSold" or "Month"."""
+    return _is_part_of_date(name, _MONTH)
+
+
+def _is_part_of_date(name: str, unit: frozenset[str]) -> bool:
+    return _has(name, unit) and _has_only(name, unit | _SALE | {"of"})
+
+
+def is_latitude(name: str) -> bool:
+    """Tell the name of a latitude."""
+    return _has(name, _LATITUDE)
+
+
+def is_longitude(name: str) -> bool:
+    """Tell the name of a longitude."""
+    return _has(name, _LONGITUDE)
+
+
+def is_northing(name: str) -> bool:
+    """Tell the name of a northing."""
+    return "northing" in words(name)
+
+
+def is_easting(name: str) -> bool:
+    """Tell the name of an easting."""
+    return "easting" in words(name)
+
+
+def is_coordinate(name: str) -> bool:
+    """Tell the name of a latitude or a longitude."""
+    return is_latitude(name) or is_longitude(name)
+
+
+def leans_north(name: str) -> int:
+    """Return 1 if a coordinate's name hints at north, -1 if at east, and else 0."""
+    north = any(word.startswith("lat") or word == "y" for word in words(name))
+    east = any(word.startswith(("lon", "lng")) or word == "x" for word in words(name))
+    return north - east
+
+
+def is_quantity(name: str) -> bool:
+    """Tell the name of something measured or counted."""
+    return _has(name, _QUANTITY | _AREA_UNIT | _FLOOR_AREA | _YEAR | _PRICE)
+
+
+def is_floor_area(name: str) -> bool:
+    """Tell the name of a building's area."""
+    area = _has(name, _FLOOR_AREA) or words(name) == ("size",)
+    return area and not is_unit_price(name) and not _has(name, _LAND)
+
+
+def is_bare_id(name: str) -> bool:
+    """Tell a name such as "ID" or "Parcel no", which can only be an identifier's."""
+    identifies = _has(name, _ID | _PERHAPS_ID)
+    return identifies and _has_only(name, _ID | _PERHAPS_ID | _NUMBER | _HOME)
+
+
+def is_id(name: str) -> bool:
+    """Tell the name of an identifier, whether of a home, a sale or anything else."""
+    numbered = _has(name, _NUMBER) and _has(name, _PERHAPS_ID | _RECORD)
+    named = is_bare_id(name) or _has(name, _ID) or numbered
+    return named and not is_quantity(name)
+
+
+def may_be_id(name: str) -> bool:
+    """Tell a name such as "tax_key", which is an identifier's if the values agree."""
+    return _has(name, _PERHAPS_ID) and not is_quantity(name)
+
+
+def of_home(name: str) -> bool:
+    """Tell the name of an identifier of the property."""
+    return _has(name, _HOME) and not _has(name, _PARTY)
+
+
+def of_party_or_area(name: str) -> bool:
+    """Tell the name of an identifier of a person, a firm or an area."""
+    return _has(name, _PARTY.union(_POSTCODE, *_AREAS))
+
+
+def is_postcode(name: str) -> bool:
+    """Tell the name of a postcode."""
+    postal = _has(name, _POSTCODE) or {"post", "code"} <= set(words(name))
+    return postal and not is_quantity(name)
+
+
+def is_code(name: str) -> bool:
+    """Tell the name of digits that are not quantities."""
+    return is_id(name) or is_postcode(name) or "code" in words(name)
+
+
+def rank_as_area(name: str) -> int | None:
+    """Rank the name of a neighbourhood, town or postcode, the most useful first."""
+    matches = [_has(name, kind) for kind in _AREAS]
+    matches += [words(name) == ("area",), is_postcode(name)]
+    return matches.index(True) if any(matches) else None
+
+
+def match_column(name: str, columns: Collection[str], parameter: str) -> str:
+    """Resolve a name that a user typed, whatever its case, spaces and signs."""
+    alike = [column for column in columns if plain_name(column) == plain_name(name)]
+    if name not in columns and len(alike) == 1:
+        return alike[0]
+    return find_column(name, list(columns), parameter)

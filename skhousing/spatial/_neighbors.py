@@ -1,0 +1,173 @@
+"""Each home's neighbouring sales, with the weight that each deserves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from skhousing._utils.geometry import along_ground
+from skhousing._utils.search import PointSearch
+from skhousing._utils.stats import weighted_quantile, weighted_std, winsorize
+from skhousing._utils.threads import limit_blas_threads
+from skhousing.schema import RowKeys
+from skhousing.spatial._kriging import Sites, fit_variances, krige
+
+_FITTING_ROWS = 1000  # enough to fit a dozen variances
+_CLIP_SD = 3.0
+_MIN_ROWS_PER_THREAD = 512  # fewer do not repay starting it
+_BLOCK = 128  # rows whose covariances fit in the processor's cache
+
+
+@dataclass
+class Neighbors:
+    """Arrays with a row for each home and a column for each neighbour.
+
+    Attributes
+    ----------
+    sales : ndarray of int
+        The neighbours' positions among the training rows, nearest first.
+    distances : ndarray
+        Their distances in metres.
+    counts : ndarray
+        Their sample weights. An entry of 0 is not a neighbour: it is the home's own
+        sale, or the home has no coordinates, or it only pads the row.
+    weights : ndarray
+        Their kriging weights, for deviations from the typical value.
+    variances : ndarray of shape (n_homes,)
+        The variance of the kriging error, as a share of the variance of the values.
+    """
+
+    sales: np.ndarray
+    distances: np.ndarray
+    counts: np.ndarray
+    weights: np.ndarray
+    variances: np.ndarray
+
+    def krige(self, deviations: np.ndarray) -> np.ndarray:
+        """Predict each home's deviation from those of the training rows."""
+        return (self.weights * deviations.astype(np.float32)[self.sales]).sum(axis=1)
+
+    def average(self, values: np.ndarray, n_nearest: int | None = None) -> np.ndarray:
+        """Average the training rows' values over each home's neighbours, or NaN."""
+        return self._average(values.astype(np.float32)[self.sales[:, :n_nearest]])
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """Return the standard deviation of values among each home's neighbours."""
+        gathered = values.astype(np.float32)[self.sales]
+        return np.sqrt(
+            self._average((gathered - self._average(gathered)[:, None]) ** 2)
+        )
+
+    def distance(self, n_nearest: int | None = None) -> np.ndarray:
+        """Return the mean distance to each home's neighbours."""
+        return self._average(self.distances[:, :n_nearest])
+
+    def _average(self, gathered: np.ndarray) -> np.ndarray:
+        counts = self.counts[:, : gathered.shape[1]] * ~np.isnan(gathered)
+        totals = counts.sum(axis=1)
+        sums = (counts * np.nan_to_num(gathered)).sum(axis=1)
+        return sums / np.where(totals > 0, totals, np.nan)
+
+
+class NeighborSearch:
+    """The training sales that have a place, and how their values covary."""
+
+    def __init__(
+        self,
+        sites: Sites,
+        keys: RowKeys,
+        values: np.ndarray,
+        weights: np.ndarray,
+        n_neighbors: int,
+        units: str,
+    ) -> None:
+        self.units, self.n_neighbors = units, n_neighbors
+        self.rows, self.counts = _distinct_rows(keys, values, weights)
+        # One more than asked for, as a training sale finds itself.
+        self.width = min(n_neighbors + 1, len(self.rows))
+        self.radius, self.scale = 1.0, weighted_std(values, weights)
+        if not self.width:
+            return
+        self.sites, self.keys = sites[self.rows], keys[self.rows]
+        self._search = PointSearch(_search_points(self.sites))
+
+        # The rows are in the order of a hash, so the first ones are a random sample.
+        sample = np.arange(min(_FITTING_ROWS, len(self.rows)))
+        groups, found, counts, distances = self._gather(
+            self.sites[sample], self.keys[sample]
+        )
+        radii = distances[:, -1][distances[:, -1] > 0]
+        self.radius = float(np.median(radii)) if len(radii) else 1.0
+        values = winsorize(values[self.rows], self.counts, _CLIP_SD)
+        values -= weighted_quantile(values, self.counts, 0.5)
+        self.scale = float(np.sqrt(np.average(values**2, weights=self.counts)))
+        values = values[np.column_stack([sample, found])] / (self.scale or 1)
+        with limit_blas_threads(1):
+            self.variances = fit_variances(
+                groups, counts, self.radius, values, self.counts[sample]
+            )
+
+    def _gather(
+        self, homes: Sites, keys: RowKeys
+    ) -> tuple[Sites, np.ndarray, np.ndarray, np.ndarray]:
+        """Return homes with their neighbours, and those sales' rows, counts and metres."""
+        _, found = self._search.nearest(_search_points(homes), self.width)
+        own, others = keys[:, None], self.keys[found]
+        usable = ~own.is_same_sale(others)
+        usable &= np.cumsum(usable, axis=1) <= self.n_neighbors
+        return (
+            homes.with_neighbors(self.sites[found]),
+            found,
+            self.counts[found] * usable,
+            along_ground(own.distance(others), self.units),
+        )
+
+    def find(self, homes: Sites, keys: RowKeys, n_threads: int) -> Neighbors:
+        """Find and weigh the neighbours of homes, a block at a time."""
+        shape = len(homes.points), max(self.width, 1)
+        result = Neighbors(
+            sales=np.zeros(shape, dtype=np.int32),
+            distances=np.full(shape, np.nan, dtype=np.float32),
+            counts=np.zeros(shape, dtype=np.float32),
+            weights=np.zeros(shape, dtype=np.float32),
+            variances=np.ones(shape[0]),
+        )
+        if not self.width:
+            return result
+        result.variances[:] = self.variances.sum()
+        placed = np.flatnonzero(~np.isnan(homes.points[:, 0]))
+
+        def fill(rows: np.ndarray) -> None:
+            for start in range(0, len(rows), _BLOCK):
+                block = rows[start : start + _BLOCK]
+                groups, found, counts, metres = self._gather(homes[block], keys[block])
+                result.sales[block], result.distances[block] = self.rows[found], metres
+                result.counts[block] = counts
+                kriged = krige(groups, counts, self.radius, self.variances)
+                result.weights[block], result.variances[block] = kriged
+
+        n_threads = min(n_threads, 1 + len(placed) // _MIN_ROWS_PER_THREAD)
+        Parallel(n_threads, require="sharedmem")(
+            delayed(fill)(rows) for rows in np.array_split(placed, n_threads)
+        )
+        return result
+
+
+def _search_points(sites: Sites) -> np.ndarray:
+    """Add millimetres for time and quality, which break ties among sales at one spot."""
+    ties = np.column_stack([sites.years, sites.likeness.sum(axis=1)])
+    return np.column_stack([sites.points, 1e-3 * ties])
+
+
+def _distinct_rows(
+    keys: RowKeys, values: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Merge repeated rows, so that a row twice is a weight of 2."""
+    rows = np.flatnonzero(~np.isnan(keys.points[:, 0]) & (weights > 0))
+    if not len(rows):
+        return rows, weights[rows]
+    rows = rows[np.lexsort((values[rows], keys.rows[rows]))]
+    hashes, ordered = keys.rows[rows], values[rows]
+    first = np.append(True, (hashes[1:] != hashes[:-1]) | (ordered[1:] != ordered[:-1]))
+    counts = np.add.reduceat(weights[rows], np.flatnonzero(first))
+    return rows[first], counts / min(1, weights[rows].mean())

@@ -1,0 +1,58 @@
+"""Fit and explain whichever regressor serves as a blend's booster."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from skhousing._utils.frames import column_names
+from skhousing._utils.optional import import_extra
+from skhousing.base import Contributions, SupportsContributions, predict_contributions
+from skhousing.schema import ColumnInfo, Schema, hand_down
+
+
+def configure_booster(booster: BaseEstimator, directions: list[int]) -> BaseEstimator:
+    """Clone a booster for a matrix of numbers, with a direction for each column."""
+    number = ColumnInfo("number", "it is a feature of the trees")
+    schema = Schema({f"x{position}": number for position in range(len(directions))})
+    booster = hand_down(schema, booster)
+    params = booster.get_params(deep=False)
+    if "standardize" in params and "schema" in params:
+        booster.set_params(standardize=False)
+    if not any(directions):
+        return booster
+    # LightGBM and CatBoost accept parameters that get_params does not list.
+    name = "monotonic_cst" if "monotonic_cst" in params else "monotone_constraints"
+    try:
+        return booster.set_params(**{name: tuple(directions)})
+    except ValueError as error:
+        raise ValueError(
+            f"monotonic_cst cannot hold with {type(booster).__name__} as the booster. "
+            "Use one that has a monotonic_cst or monotone_constraints."
+        ) from error
+
+
+def explain_booster(
+    booster: Any, matrix: np.ndarray, background: np.ndarray
+) -> Contributions:
+    """Split a booster's predictions by column, exactly for our own and for any trees."""
+    if isinstance(booster, SupportsContributions):
+        return predict_contributions(booster, matrix, background=background)
+    if hasattr(booster, "get_booster"):
+        import xgboost
+
+        used = (0, getattr(booster, "best_iteration", -1) + 1)
+        found = booster.get_booster().predict(
+            xgboost.DMatrix(matrix), pred_contribs=True, iteration_range=used
+        )
+        baseline, values = found[:, -1], found[:, :-1]
+    else:
+        shap = import_extra("shap", "diagnostics")
+        try:
+            explainer = shap.TreeExplainer(booster)
+        except ValueError:  # It is not made of trees that shap can read.
+            return predict_contributions(booster, matrix, background=background)
+        values = explainer.shap_values(matrix, check_additivity=False)
+        baseline = np.ravel(explainer.expected_value)[0]
+    return Contributions(baseline, pd.DataFrame(values, columns=column_names(matrix)))
