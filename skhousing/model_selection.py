@@ -127,8 +127,13 @@ class SaleDateSplit(BaseCrossValidator):
 
     def _read_times(self, X: TableLike, groups: Any) -> np.ndarray:
         table = as_table(X)
-        others = {"coordinate_columns": None, "id_column": None, "keep": list(table)}
-        schema = infer_schema(table, date_column=self.date_column, **others)
+        schema = infer_schema(
+            table,
+            date_column=self.date_column,
+            coordinate_columns=None,
+            id_column=None,
+            keep=list(table),
+        )
         if schema.date_columns:
             return schema.days(schema.read(table))
         if groups is None:

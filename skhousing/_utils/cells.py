@@ -8,23 +8,10 @@ import numpy as np
 import pandas as pd
 
 # "None" is not here: in a text column it is a level, as in "no garage".
-_BLANKS = [
-    "",
-    "-",
-    "--",
-    "–",
-    "—",
-    "?",
-    ".",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "nan",
-    "null",
-]
-_BLANKS += ["nat", "<na>", "\\n"]
-_PROBE = 10_000
+_BLANK_SIGNS = ["", "-", "--", "–", "—", "?", ".", "\\n"]
+_BLANKS = [*_BLANK_SIGNS, "na", "n/a", "n.a.", "#n/a", "nan", "null", "nat", "<na>"]
+# Looking for repeats does not pay in a long column whose first rows have hardly any.
+_LONG, _PROBE, _NEARLY_UNIQUE = 50_000, 10_000, 0.9
 
 
 @dataclass
@@ -40,7 +27,7 @@ class Cells:
     def of(cls, column: pd.Series) -> Self:
         """Find a column's distinct values, unless it is long and they hardly repeat."""
         name, probe = str(column.name), column.iloc[:_PROBE]
-        if len(column) > 5 * _PROBE and probe.nunique() > 0.9 * _PROBE:
+        if len(column) > _LONG and probe.nunique() > _NEARLY_UNIQUE * _PROBE:
             values = column.str.strip().reset_index(drop=True)
             return cls(name, values, np.arange(len(column)), column.index)
         codes, distinct = pd.factorize(column)
@@ -63,7 +50,7 @@ def matches(text: pd.Series, pattern: str) -> np.ndarray:
 
 def is_blank(text: pd.Series) -> np.ndarray:
     """Mark the usual ways of writing that there is no value."""
-    blank = (text.str.len() < 5).to_numpy(bool, copy=True)
+    blank = (text.str.len() <= max(map(len, _BLANKS))).to_numpy(bool, copy=True)
     if blank.any():
         blank[blank] = text[blank].str.lower().isin(_BLANKS)
     return blank

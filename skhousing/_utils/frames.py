@@ -86,7 +86,7 @@ def check_table(estimator: BaseEstimator, X: TableLike, *, reset: bool) -> pd.Da
 def check_columns(
     estimator: BaseEstimator, X: TableLike, *, reset: bool
 ) -> pd.DataFrame:
-    """Do as :func:`check_table` does, for an estimator that may be half way into fit."""
+    """Do as :func:`check_table` does, without checking that ``fit`` has finished."""
     table = as_table(X)
     checked = X if is_frame(X) else table.to_numpy()
     validate_data(estimator, checked, reset=reset, skip_check_array=True)

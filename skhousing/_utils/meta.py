@@ -80,7 +80,7 @@ def _is_per_row(value: Any, n_samples: int) -> bool:
 
 
 class MetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
-    """Base of the estimators that fit clones of a ``regressor`` on a positive target."""
+    """Base of the estimators that fit clones of a ``regressor`` on prices."""
 
     # They use the weights themselves, so a router need not be told to send them.
     __metadata_request__fit = {"sample_weight": True}

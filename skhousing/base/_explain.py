@@ -56,11 +56,9 @@ def predict_contributions(
                 tables[-1], background=background, together=together
             )
             found = _named_as(tables[-1], estimator, found)
-            if not steps:
-                return found
-            return _trace(
-                steps, tables, _named_as_outputs(steps[-1], *tables[-2:], found)
-            )
+            if steps:
+                found = _named_as_outputs(steps[-1], tables[-2], tables[-1], found)
+            return _trace(steps, tables, found)
     return shapley_contributions(model, X, background, together)
 
 
@@ -97,9 +95,8 @@ def _trace(
 ) -> Contributions:
     for i, step in reversed(list(enumerate(steps))):
         if isinstance(step, SupportsTracing):
-            found = _named_as(
-                tables[i], step, step.trace_contributions(tables[i], found)
-            )
+            found = step.trace_contributions(tables[i], found)
+            found = _named_as(tables[i], step, found)
         else:
             found = found.rename(_sources(list(found.values), column_names(tables[i])))
         if i > 0:
@@ -133,7 +130,7 @@ def _is_traceable(step: Any, X: TableLike, output: TableLike) -> bool:
 def _named_as_outputs(
     step: Any, X: TableLike, output: TableLike, found: Contributions
 ) -> Contributions:
-    """Give the columns of an array the names that the step which made it has for them."""
+    """Rename the columns of a step's output array by ``get_feature_names_out``."""
     names = _output_names(step, X, output) or column_names(output)
     return found.rename(dict(zip(column_names(output), names, strict=True)))
 

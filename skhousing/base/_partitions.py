@@ -45,7 +45,7 @@ class Partitions:
     sum: Callable[[Callable[..., Any]], Any]
 
     def map(self, change: Callable[..., Rows]) -> "Partitions":
-        """Return the partitions after ``change(X, y, sample_weight)``, applied lazily."""
+        """Apply ``change(X, y, sample_weight)`` to each partition, lazily."""
         return Partitions(
             change(*self.head),
             lambda function: self.sum(partial(_after, change, function)),

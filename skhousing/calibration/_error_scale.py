@@ -12,7 +12,8 @@ from skhousing.gam import GAMRegressor
 _MIN_ERRORS = 100  # to learn from; with fewer, only the rules below apply
 _N_NEAREST = 25
 _N_FOLDS = 4
-# Over their mean. A gamma model cannot take an error of zero, and would chase a huge one.
+# Multiples of the mean error. A gamma model cannot take an error of zero, and would
+# chase a huge one.
 _ERROR_LIMITS = (0.05, 6)
 _SD_PER_MEAN_ERROR = 1.25  # of a normal curve
 

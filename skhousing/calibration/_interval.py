@@ -59,7 +59,7 @@ class PriceIntervalRegressor(MetaRegressor):
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
-        The kinds and roles, if they are already decided. A role named here overrules it.
+        The kinds and roles, if already decided. The parameters above overrule it.
 
     Attributes
     ----------
@@ -194,12 +194,13 @@ class PriceIntervalRegressor(MetaRegressor):
                 (np.intersect1d(a, used), np.intersect1d(b, used)) for a, b in given
             ]
             return [(train, test) for train, test in splits if len(train) and len(test)]
-        sales = table.iloc[used]
+        sales, n_splits = table.iloc[used], None if self.cv is None else int(self.cv)
         if is_frozen(self.regressor):
-            # Every sale is new to it. The folds only keep a sale from supporting itself.
-            splits = shuffled_splits(sales, self.cv, self.random_state)
+            # It has seen none of these sales. Folds are still needed, so that a sale is
+            # not counted among its own neighbours.
+            splits = shuffled_splits(sales, n_splits, self.random_state)
         else:
-            splits = default_splits(sales, self.schema_, self.cv, self.random_state)
+            splits = default_splits(sales, self.schema_, n_splits, self.random_state)
         return [(used[train], used[test]) for train, test in splits]
 
     def supported_level(self, X: TableLike, confidence_level: float = 0.9) -> float:

@@ -63,8 +63,8 @@ class TrainingSupport:
     def uncertainty_features(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return features that grow as a home is less like the sales.
 
-        ``atypicality`` is the mean squared normal score of its numbers. ``extrapolation``
-        is the furthest that one lies outside its range, in lengths of that range.
+        ``atypicality`` is the mean squared normal score of its numbers.
+        ``extrapolation`` is how far any lies outside its range, in widths of the range.
         ``remoteness`` is how far the nearest sale is beyond what counts as far.
         """
         atypicality, extrapolation = np.zeros(len(table)), np.zeros(len(table))
@@ -96,7 +96,7 @@ class TrainingSupport:
         return np.fmax(np.maximum(years - self.last_year, self.first_year - years), 0)
 
     def _nearby(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """Return the metres to the nearest sales, and the spread of their log prices."""
+        """Return the metres to the nearest sales, and their spread in log price."""
         assert self.search is not None
         chords, sales = self.search.nearest(self.schema.points(table), _N_NEAREST)
         spreads = self.log_prices[sales].std(axis=1)
@@ -111,7 +111,7 @@ class TrainingSupport:
                 notes[row].append(note)
         return ["; ".join(row) for row in notes]
 
-    def _of_place(self, table: pd.DataFrame) -> Iterator[tuple[int, str]]:
+    def _of_place(self, table: pd.DataFrame) -> Iterator[tuple[np.intp, str]]:
         if self.search is None:
             return
         nearest = self._nearby(table)[0][:, 0]
@@ -120,29 +120,26 @@ class TrainingSupport:
         for row in np.flatnonzero(np.isnan(nearest)):
             yield row, "no location"
 
-    def _of_date(self, table: pd.DataFrame) -> Iterator[tuple[int, str]]:
+    def _of_date(self, table: pd.DataFrame) -> Iterator[tuple[np.intp, str]]:
         years = self.schema.years(table)
         beyond = self._years_beyond(years)
         limit = np.clip((self.last_year - self.first_year) / 2, *_CAUTION_YEARS)
         for row in np.flatnonzero(beyond > limit):
-            side = (
-                "after the last" if years[row] > self.last_year else "before the first"
-            )
-            note = f"long {side} sale"
+            later = years[row] > self.last_year
+            note = "long after the last sale" if later else "long before the first sale"
             if self.schema.clock.calendar_years:
                 note += f" ({12 * beyond[row]:.0f} months)"
             yield row, note
 
-    def _of_features(self, table: pd.DataFrame) -> Iterator[tuple[int, str]]:
+    def _of_features(self, table: pd.DataFrame) -> Iterator[tuple[np.intp, str]]:
         for name, quantiles in self.quantiles.items():
             values, (least, most) = to_numbers(table[name]), quantiles[[0, -1]]
             seen = f"the range seen ({least:.7g} to {most:.7g})"
             for row in np.flatnonzero((values < least) | (values > most)):
                 yield row, f"{name} of {values[row]:.7g} is outside {seen}"
         for name, known in self.levels.items():
-            rows = np.flatnonzero(
-                levels.encode_levels(table[name], known) == len(known)
-            )
+            codes = levels.encode_levels(table[name], known)
+            rows = np.flatnonzero(codes == len(known))
             unseen = levels.level_names(table[name].iloc[rows])
             for row, level in zip(rows, unseen, strict=True):
                 if level == levels.MISSING:

@@ -29,7 +29,7 @@ _MAX_STEP_HALVINGS = 30
 class WorkingProblem:
     """The weighted least-squares problem of one step, as a function of some rows.
 
-    It is set up at the coefficients ``coef``, whose intercept is relative to ``origin``.
+    It is set up at the coefficients ``coef``, with the intercept less ``origin``.
     For least squares, the target is clipped to within ``limit`` of their fit.
     """
 
@@ -68,7 +68,7 @@ def fit_design(
     max_iter: int,
     tol: float,
 ) -> Estimates:
-    """Fit the terms. ``sum_rows`` sums a problem over all the rows, wherever they are."""
+    """Fit the terms. ``sum_rows`` sums a problem over the rows, wherever they are."""
     start = WorkingProblem(
         design, family, family.link_of(profile.target_sum / profile.weight)
     )

@@ -10,7 +10,7 @@ _EVEN_ENOUGH = 0.3
 # No value counts for more than this share of the rows. A spike, such as the zeros of
 # "pool area", needs no more room along the basis than any other value.
 _MAX_VALUE_SHARE = 0.05
-# The scales that are tried: origins at these quantiles, and widths from halving the span.
+# The scales tried have origins at these quantiles, and widths that halve the span.
 _ORIGINS, _N_WIDTHS = [0, 0.02, 0.5, 0.98, 1], 23
 # Added to the misfit for each halving, so that a near tie goes to the gentler scale.
 _HALVING_COST = 1e-4

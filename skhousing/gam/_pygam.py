@@ -117,13 +117,12 @@ def solve(
     distribution: str,
     link: str,
     lam: np.ndarray,
-    columns: Sequence[np.ndarray],
-    y: np.ndarray,
-    weights: np.ndarray | None,
+    rows: tuple[Sequence[np.ndarray], np.ndarray, np.ndarray | None],
     max_iter: int,
     tol: float,
 ) -> np.ndarray:
-    """Return the coefficients that pyGAM's own solver finds."""
+    """Return the coefficients that pyGAM finds for encoded columns, y and weights."""
+    columns, y, weights = rows
     X = np.column_stack(columns).astype(float)
     weights = np.ones(len(y)) if weights is None else weights
     # pyGAM is wrong with fewer rows than coefficients; two half rows are one row.

@@ -1,8 +1,6 @@
 """The GAM estimator."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
@@ -30,6 +28,7 @@ from skhousing.base import Contributions, Partitions
 from skhousing.gam._bands import band, term_curve
 from skhousing.gam._cross_products import CrossProducts
 from skhousing.gam._design import Design, TermOptions
+from skhousing.gam._estimates import summarize_terms
 from skhousing.gam._family import Family
 from skhousing.gam._fit import WorkingProblem, centre_coefficients, fit_design
 from skhousing.gam._options import read_lam, read_options, read_schema
@@ -194,10 +193,8 @@ default="auto"
         if self.solver == "pygam":
             from skhousing.gam._pygam import solve
 
-            fit = self._fit
-            coef = solve(
-                design, *astuple(self._family), fit.lam, *rows, self.max_iter, self.tol
-            )
+            fit, family = self._fit, (self.distribution, self._family.link)
+            coef = solve(design, *family, fit.lam, rows, self.max_iter, self.tol)
             fit.coef = centre_coefficients(design, fit.basis_means, coef)
             self.intercept_ = float(fit.coef[-1])
         return self
@@ -218,9 +215,7 @@ default="auto"
             The fitted estimator.
         """
         if self.solver != "cholesky":
-            raise ValueError(
-                "fit_partitions needs the GAM's default solver, 'cholesky'."
-            )
+            raise ValueError("fit_partitions needs the default solver, 'cholesky'.")
         options = self._read_parameters(partitions.head[0])
         profile = partitions.sum(partial(self._profile_partition, options))
         self._fit_sums(
@@ -291,18 +286,9 @@ default="auto"
         )
         self.intercept_ = float(fit.coef[-1])
         self.scale_, self.n_iter_ = fit.scale, fit.n_iter
-        self.terms_: dict[str, str] = {}
-        self.edf_: dict[str, float] = {}
-        self.lam_: dict[str, float] = {}
-        importances: Counter = Counter()
-        for term, place in design:
-            importances[term.name] += fit.basis_means[place] @ np.abs(fit.coef[place])
-        self.term_importances_ = {n: float(size) for n, size in importances.items()}
-        for term, edf, lam in zip(design.terms, fit.edf, fit.lam, strict=True):
-            # The indicator of a column's gaps counts towards that column.
-            self.terms_.setdefault(term.name, term.kind)
-            self.lam_.setdefault(term.name, float(lam[int(term.kind == "linear")]))
-            self.edf_[term.name] = self.edf_.get(term.name, 0.0) + float(edf)
+        self.terms_, self.lam_, self.edf_, self.term_importances_ = summarize_terms(
+            design, fit
+        )
         self.knots_ = {n: m.knots for n, m in design.margins.items() if m.degree == 3}
 
     def _columns(self, X: TableLike) -> list[np.ndarray]:
@@ -345,10 +331,8 @@ default="auto"
         table = self._read_table(X)
         if columns is not None:
             table = table[find_columns(columns, list(table), "columns")]
-        terms = pd.DataFrame(
-            self._design.predict_terms(table, self._fit.coef), table.index
-        )
-        return terms if (index := index_of(X)) is None else terms.set_axis(index)
+        terms = self._design.predict_terms(table, self._fit.coef)
+        return pd.DataFrame(terms, table.index if index_of(X) is None else index_of(X))
 
     @available_if(
         lambda gam: Family(gam.distribution, gam.link).link in ("identity", "log")
@@ -452,7 +436,7 @@ default="auto"
         check_is_fitted(self)
         from skhousing.gam._pygam import fitted
 
-        return fitted(self._design, *astuple(self._family), self._fit)
+        return fitted(self._design, self.distribution, self._family.link, self._fit)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

@@ -70,7 +70,7 @@ class Smoothing:
         self.is_free = bool(len(self._free))
 
     def solve(self, equations: NormalEquations) -> PenalizedSolution:
-        """Return the solution at the latest smoothing, which starts at a typical value."""
+        """Solve at the latest smoothing or, before any search, at a typical one."""
         return self._evaluate(equations, self._deviation)[1]
 
     def optimize(self, equations: NormalEquations) -> PenalizedSolution:

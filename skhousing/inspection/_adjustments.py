@@ -83,7 +83,7 @@ class Appraiser:
 
     def _fit_surrogate(self, sample: pd.DataFrame) -> Callable[..., pd.DataFrame]:
         """Fit a GAM to the model's own log values, and use its terms."""
-        without_id = dict.fromkeys(self.schema.with_role("id"), "drop")
+        without_id: dict[Any, str] = dict.fromkeys(self.schema.with_role("id"), "drop")
         gam = GAMRegressor(without_id, n_splines=_SURROGATE_SPLINES)
         gam.fit(self.schema.read(sample), self.log_values(sample))
         return lambda cells: gam.predict_terms(self.schema.read(cells))

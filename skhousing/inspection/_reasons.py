@@ -95,9 +95,8 @@ def _reconcile(found: Contributions, predictions: np.ndarray) -> Contributions:
     amounts = found.values.abs()
     totals = amounts.sum(axis=1).to_numpy()
     gaps = predictions - found.total()
-    if (
-        wrong := ~(np.abs(gaps) <= _ROUNDING * (np.abs(found.baseline) + totals))
-    ).any():
+    wrong = ~(np.abs(gaps) <= _ROUNDING * (np.abs(found.baseline) + totals))
+    if wrong.any():
         first = wrong.argmax()
         raise ValueError(
             f"The reasons do not add up to the prediction in {describe_rows(wrong)}: "

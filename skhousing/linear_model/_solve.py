@@ -65,7 +65,7 @@ class Solution:
     def refine(
         self, X: Any, y: np.ndarray, weights: np.ndarray | None, centre: bool
     ) -> None:
-        """Recover lost digits by iterative refinement: fit the residuals, and add that."""
+        """Recover lost digits by fitting the residuals (iterative refinement)."""
         is_sparse = sparse.issparse(X)
         small = not is_sparse and X.size <= _SMALL_TABLE
         if not (small or is_sparse or self.condition > _WELL_CONDITIONED):

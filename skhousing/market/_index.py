@@ -40,7 +40,7 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
-        The kinds and roles, if they are already decided. A role named here overrules it.
+        The kinds and roles, if already decided. The parameters above overrule it.
 
     Attributes
     ----------
@@ -78,7 +78,7 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
     >>> X, y = make_house_sales(1000, random_state=0)
     >>> index = HedonicPriceIndex().fit(X, y)
     >>> index.predict(X.iloc[[0, -1]]).round(1)
-    array([0.8, 1. ])
+    array([0.7, 1. ])
     """
 
     def __init__(
@@ -156,7 +156,7 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         self._periods, self._observed = periods, observed - latest
 
     def _at(self, years: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the log level and its standard error. A gap is the last sale's time."""
+        """Return the log level and its standard error. NaN means at the last sale."""
         if np.isnan(self.last_year_):
             return np.zeros(len(years)), np.zeros(len(years))
         years = np.nan_to_num(years, nan=self.last_year_)

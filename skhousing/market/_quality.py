@@ -18,7 +18,7 @@ _MAX_CELLS_ACROSS = 30
 def adjust_for_quality(
     table: pd.DataFrame, schema: Schema, log_prices: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Return each dated sale's log price, less the effects of its features and place."""
+    """Return each sale's log price, less the effects of its features and place."""
     years = schema.years(table)
     # A column such as the year of sale would take the index's place.
     features = [

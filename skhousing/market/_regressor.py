@@ -62,7 +62,7 @@ class MarketIndexRegressor(MetaRegressor):
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
-        The kinds and roles, if they are already decided. A role named here overrules it.
+        The kinds and roles, if already decided. The parameters above overrule it.
 
     Attributes
     ----------
@@ -184,7 +184,7 @@ class MarketIndexRegressor(MetaRegressor):
         return self
 
     def _choose_columns(self, regressor: BaseEstimator) -> None:
-        """Decide which columns the regressor gets, and in what form it gets the date."""
+        """Decide which columns the regressor gets, and the form of the date."""
         schema = self.schema_
         hidden = {*schema.date_columns, *schema.with_role("id", "unused")}
         hidden -= mentioned_strings(regressor)

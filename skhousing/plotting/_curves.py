@@ -71,7 +71,8 @@ class GAMCurvesDisplay:
         if terms is None:
             terms = list(gam.terms_)
             if len(terms) > _MAX_TERMS:
-                terms = list(gam.term_importances_.nlargest(_MAX_TERMS).index)
+                importances = pd.Series(gam.term_importances_)
+                terms = list(importances.nlargest(_MAX_TERMS).index)
         terms = [terms] if isinstance(terms, str | int) else terms
         curves = {str(term): gam.term_curve(term, confidence_level) for term in terms}
         return cls(curves).plot(**kwargs)

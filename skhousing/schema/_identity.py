@@ -161,7 +161,7 @@ class HomeRecognizer:
         ).to_numpy()
 
     def is_same_home(self, homes: RowKeys, candidates: np.ndarray) -> np.ndarray:
-        """Compare each home with its row of ``candidates``, positions among the sales."""
+        """Compare each home with the sales whose positions are in ``candidates``."""
         homes, sales = homes[:, None], self.sales[candidates]
         both_named = (homes.ids != 0) & (sales.ids != 0)
         distances = homes.distance(sales)

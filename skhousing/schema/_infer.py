@@ -27,7 +27,7 @@ _ROLES = {
 }
 _EXPECTED = {
     "date_column": "one column, or two that hold the year and the month",
-    "coordinate_columns": "two columns, latitude then longitude or northing then easting",
+    "coordinate_columns": "latitude then longitude, or northing then easting",
 }
 
 

@@ -180,7 +180,7 @@ def follows_a_count(values: np.ndarray, table: pd.DataFrame) -> bool:
     rows = slice(None, None, 1 + len(table) // _PROBE)
     own = pd.Series(values[rows])
     for _, column in table.iloc[rows].items():
-        if stored_kind(column) != "number":
+        if stored_kind(column) != "number" or names.is_code(str(column.name)):
             continue
         other = pd.Series(to_numbers(column))
         both = own.notna() & other.notna()

@@ -56,9 +56,9 @@ _OUTPUTS = [
 class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     """Append what the nearest training sales say about each home's location.
 
-    Location is the largest part of a price that a table's columns leave out. This learns
-    it by kriging: a weighted average of nearby sales, in which the weights come from how
-    fast prices were found to decorrelate with distance, time and unlikeness.
+    Location is the largest part of a price that a table's columns leave out. This
+    learns it by kriging, which is a weighted average of nearby sales. The weights come
+    from how fast prices were found to differ with distance, time and unlikeness.
 
     ``nearby_price`` is y kriged from the neighbours, and ``nearby_uncertainty`` its
     standard error. ``nearby_mean`` and ``nearby_spread`` are their plain mean and
@@ -77,8 +77,8 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     likeness_columns : list of str or int, or dict of weights, default=None
         Numeric columns by which similar homes can count for more.
     likeness_model : GAMRegressor, default=None
-        With it, homes are compared by this model's terms for ``likeness_columns``, which
-        may then be categories too. It is fitted on X and y, unless it is frozen.
+        With it, homes are compared by this model's terms for ``likeness_columns``,
+        which may then be categories too. It is fitted on X and y, unless it is frozen.
     n_jobs : int, default=None
         Number of threads. None means all that the process may use.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
@@ -86,7 +86,7 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
-        The kinds and roles, if they are already decided. A role named here overrules it.
+        The kinds and roles, if already decided. The parameters above overrule it.
 
     Attributes
     ----------
@@ -206,7 +206,7 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     def _fit_likeness(
         self, table: pd.DataFrame, target: np.ndarray, weights: np.ndarray
     ) -> pd.DataFrame:
-        """Learn to standardise and weigh the likeness columns, and return their values."""
+        """Learn the likeness columns' scales and weights, and return their values."""
         given, names = self.likeness_columns, list(table)
         if not isinstance(given, Mapping):
             given = dict.fromkeys(find_columns(given, names, "likeness_columns"), 1.0)

@@ -92,7 +92,7 @@ def _solve(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Solve each row's kriging equations, and return the variance of its error too.
 
-    ``counts`` are the neighbours' sample weights, and 0 leaves a neighbour out. The last
+    ``counts`` are the neighbours' sample weights, and 0 leaves one out. The last
     of ``variances`` is the noise. The first solution is the kriging weights, and any
     second is for the right-hand side ``extra``.
     """
@@ -129,7 +129,7 @@ def fit_variances(
     values: np.ndarray,
     weights: np.ndarray,
 ) -> np.ndarray:
-    """Fit the kernels' variances. ``values`` are each row's own, then its neighbours'."""
+    """Fit the kernels' variances. ``values`` has each sale, then its neighbours."""
     kernels = np.array(_kernels(sites, radius), dtype=np.float32)
     start = np.log([_START_KERNEL] * len(kernels) + [_START_NOISE])
     own, others = values[:, 0], values[:, 1:]

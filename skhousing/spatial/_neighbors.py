@@ -110,7 +110,7 @@ class NeighborSearch:
     def _gather(
         self, homes: Sites, keys: RowKeys
     ) -> tuple[Sites, np.ndarray, np.ndarray, np.ndarray]:
-        """Return homes with their neighbours, and those sales' rows, counts and metres."""
+        """Return homes with their neighbours, and the latter's rows, counts, metres."""
         _, found = self._search.nearest(_search_points(homes), self.width)
         own, others = keys[:, None], self.keys[found]
         usable = ~own.is_same_sale(others)
@@ -154,7 +154,7 @@ class NeighborSearch:
 
 
 def _search_points(sites: Sites) -> np.ndarray:
-    """Add millimetres for time and quality, which break ties among sales at one spot."""
+    """Add millimetres for time and quality, to break ties among sales at one spot."""
     ties = np.column_stack([sites.years, sites.likeness.sum(axis=1)])
     return np.column_stack([sites.points, 1e-3 * ties])
 

@@ -73,7 +73,7 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
-        The kinds and roles, if they are already decided. A role named here overrules it.
+        The kinds and roles, if already decided. The parameters above overrule it.
 
     Attributes
     ----------
@@ -180,10 +180,8 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         """
         check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=0)
         table = fit_schema(self, X, sample_weight)
-        y, weights = (
-            check_target(y, len(table)),
-            check_weights(sample_weight, len(table)),
-        )
+        y = check_target(y, len(table))
+        weights = check_weights(sample_weight, len(table))
         schema = self.schema_
         kinds = {name: schema.columns[name].kind for name in schema.features}
         self.monotonic_cst_ = read_directions(self.monotonic_cst, list(table), kinds)

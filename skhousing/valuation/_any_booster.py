@@ -36,7 +36,7 @@ def configure_booster(booster: BaseEstimator, directions: list[int]) -> BaseEsti
 def explain_booster(
     booster: Any, matrix: np.ndarray, background: np.ndarray
 ) -> Contributions:
-    """Split a booster's predictions by column, exactly for our own and for any trees."""
+    """Split a booster's predictions by column: exactly, if it is ours or of trees."""
     if isinstance(booster, SupportsContributions):
         return predict_contributions(booster, matrix, background=background)
     if hasattr(booster, "get_booster"):

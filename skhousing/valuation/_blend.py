@@ -75,7 +75,7 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
-        The kinds and roles, if they are already decided. A role named here overrules it.
+        The kinds and roles, if already decided. The parameters above overrule it.
 
     Attributes
     ----------
@@ -162,10 +162,8 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         """
         check_scalar(self.additive_share, "additive_share", Real, min_val=0, max_val=1)
         table = fit_schema(self, X, sample_weight)
-        y, weights = (
-            check_target(y, len(table)),
-            check_weights(sample_weight, len(table)),
-        )
+        y = check_target(y, len(table))
+        weights = check_weights(sample_weight, len(table))
         if not weights.all():
             table, y, weights = table[weights > 0], y[weights > 0], weights[weights > 0]
         progress = Progress(self.verbose)
@@ -209,7 +207,7 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             self.baseline_ = find_part(self.features_, AdditiveRegressor)
         else:
             raise ValueError(
-                f"features must give a DataFrame with the column {ADDITIVE_PREDICTION!r}, "
+                f"features must give a DataFrame with {ADDITIVE_PREDICTION!r} in it, "
                 "as TreeFeatureEncoder does. Otherwise, give a baseline."
             )
         baseline, matrix = self._inputs(table, features)
@@ -229,10 +227,14 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self, table: pd.DataFrame, features: pd.DataFrame
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the baseline's predictions, and the boosters' matrix."""
-        matrix = features[self._columns].to_numpy(np.float32)
+        matrix = self._matrix(features)
         if self.baseline is None:
             return features[ADDITIVE_PREDICTION].to_numpy(), matrix
         return np.ravel(self.baseline_.predict(table)), matrix
+
+    def _matrix(self, features: pd.DataFrame) -> np.ndarray:
+        # scikit-learn's trees refuse the read-only view that pandas would give.
+        return features[self._columns].to_numpy(np.float32, copy=True)
 
     def predict(self, X: TableLike) -> np.ndarray:
         """Predict log prices.
@@ -318,7 +320,7 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     def _explain_boosters(self, table: pd.DataFrame) -> Contributions:
         features = as_table(self.features_.transform(table))
-        matrix = features[self._columns].to_numpy(np.float32)
+        matrix = self._matrix(features)
         correction, trees = (
             explain_booster(booster, matrix, self._background) * self.noise_
             for booster in self.boosters_

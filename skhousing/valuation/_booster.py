@@ -40,8 +40,8 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     """Boost trees so that a few mistaken prices cannot pull them far.
 
     This is XGBoost under Huber's loss, which is squared for ordinary errors and linear
-    for large ones. It takes a raw table, with text, dates and gaps, but does best on the
-    output of a :class:`~skhousing.TreeFeatureEncoder`.
+    for large ones. It takes a raw table, with text, dates and gaps, but does best on
+    the output of a :class:`~skhousing.TreeFeatureEncoder`.
 
     Parameters
     ----------
@@ -66,7 +66,7 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
-        The kinds and roles, if they are already decided. A role named here overrules it.
+        The kinds and roles, if already decided. The parameters above overrule it.
 
     Attributes
     ----------
@@ -158,17 +158,14 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
         check_scalar(self.learning_rate, "learning_rate", Real, min_val=0, max_val=1)
         table = fit_schema(self, X, sample_weight)
-        y, weights = (
-            check_target(y, len(table)),
-            check_weights(sample_weight, len(table)),
-        )
+        y = check_target(y, len(table))
+        weights = check_weights(sample_weight, len(table))
         if not weights.all():
             table, y, weights = table[weights > 0], y[weights > 0], weights[weights > 0]
 
         schema = self.schema_
-        self._columns = schema.with_role(
-            "feature", "north", "east", "date", "year", "month"
-        )
+        self._columns = schema.with_role("feature", "north", "east")
+        self._columns += schema.date_columns
         if not self._columns:
             raise ValueError(
                 "X has no feature to learn from, only an id or unused columns."

@@ -60,8 +60,9 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     """Turn a raw table into the numbers from which trees learn prices best.
 
     Trees split on one column at a time, so they find a ratio, a diagonal boundary or a
-    neighbourhood's level only slowly. This works such things out for them, with the help
-    of an :class:`~skhousing.AdditiveRegressor`. Each output's name starts with its group:
+    neighbourhood's level only slowly. This works such things out for them, with the
+    help of an :class:`~skhousing.AdditiveRegressor`. Each output's name starts with its
+    group:
 
     ============ =======================================================================
     ``feature``  each number and date, and each category as the effect of its level
@@ -86,7 +87,7 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
-        The kinds and roles, if they are already decided. A role named here overrules it.
+        The kinds and roles, if already decided. The parameters above overrule it.
 
     Attributes
     ----------
@@ -179,16 +180,13 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             As from :meth:`transform`.
         """
         table = fit_schema(self, X, sample_weight)
-        y, weights = (
-            check_target(y, len(table)),
-            check_weights(sample_weight, len(table)),
-        )
+        y = check_target(y, len(table))
+        weights = check_weights(sample_weight, len(table))
         additive = AdditiveRegressor() if self.additive is None else self.additive
         if not hasattr(additive, "fit_decompose"):
             raise TypeError(
-                f"additive must be an AdditiveRegressor, not {type(additive).__name__}. "
-                "To have the trees correct another model, give it to BlendRegressor as "
-                "baseline."
+                f"additive must be an AdditiveRegressor, got {additive!r}. To have the "
+                "trees correct another model, give it to BlendRegressor as baseline."
             )
         self.additive_ = hand_down(self.schema_, additive)
         parts = self.additive_.fit_decompose(table, y, weights)

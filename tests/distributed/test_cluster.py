@@ -85,7 +85,7 @@ def test_least_squares_matches_one_machine(client, sales, model):
 def test_a_gam_matches_one_machine(client, sales, distribution):
     X, y = sales.drop(columns=["price", "weight"]), np.log(sales["price"])
     local = GAMRegressor(distribution=distribution, n_splines=8).fit(X, y)
-    with both_workers_run(client, "cross_products"):
+    with both_workers_run(client, "summarize"):
         fitted = fit_partitions(
             clone(local).set_params(knots=local.knots_), partitioned(X.assign(y=y)), "y"
         )

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
@@ -10,11 +11,13 @@ from xgboost import XGBRegressor
 from skhousing import (
     GAMRegressor,
     HousePriceRegressor,
+    HuberBoostingRegressor,
     LogTargetRegressor,
     MarketIndexRegressor,
     NormalEquationRegressor,
     PriceIntervalRegressor,
 )
+from skhousing.base import Contributions
 from skhousing.evaluation import standard_models
 from skhousing.inspection import explain_prices
 
@@ -25,6 +28,8 @@ MODELS = {
     "other trees": HousePriceRegressor(
         booster=HistGradientBoostingRegressor(max_iter=10)
     ),
+    "lightgbm": HousePriceRegressor(booster=LGBMRegressor(n_estimators=10, verbose=-1)),
+    "gam as the booster": HousePriceRegressor(booster=GAMRegressor(n_splines=5)),
     "ranges": PriceIntervalRegressor(MarketIndexRegressor(), cv=1),
     "gamma": GAMRegressor(
         distribution="gamma", interactions=[("area", "property_type")]
@@ -50,12 +55,23 @@ def test_reasons_sum_to_the_prediction_in_any_column_order(town, name):
     assert not {"sale_date", "latitude"} & set(reasons)
 
 
-def test_the_structure_alone_accounts_for_the_price(town, valuer):
-    features = valuer.market_._split(valuer._homes(town[0][-20:]))[0]
-    baseline, parts = valuer._hedonic.explain(features)
-    assert_allclose(
-        baseline + parts.sum(axis=1), valuer._hedonic.predict(features), atol=1e-5
-    )
+def test_the_parts_account_for_the_price_before_any_rounding_is_spread(town, valuer):
+    homes = town[0][-20:]
+    found = valuer.predict_contributions(homes)
+    assert_allclose(found.total(), valuer.predict(homes), rtol=1e-5)
+
+
+@pytest.mark.parametrize("factor", [0, 0.99])
+def test_reasons_that_do_not_add_up_are_refused(town, valuer, monkeypatch, factor):
+    honest = HuberBoostingRegressor.predict_contributions
+
+    def shrunk(self, X, **kwargs):
+        found = honest(self, X)
+        return Contributions(found.baseline, factor * found.values)
+
+    monkeypatch.setattr(HuberBoostingRegressor, "predict_contributions", shrunk)
+    with pytest.raises(ValueError, match="do not add up to the prediction in"):
+        explain_prices(valuer, town[0][-20:])
 
 
 def test_known_effects_are_recovered(town, valuer):

@@ -110,8 +110,8 @@ def test_a_mistyped_year_does_no_harm():
 
 def test_two_date_columns_need_a_choice():
     X, y = market(np.zeros_like, 50)
-    with pytest.raises(ValueError, match=r"\['sold', 'listed'\] could each serve"):
-        MarketIndexRegressor().fit(X.assign(listed=X["sold"]), y)
+    with pytest.raises(ValueError, match=r"\['sold', 'closed'\] could each serve"):
+        MarketIndexRegressor().fit(X.assign(closed=X["sold"]), y)
 
 
 def test_without_dates_there_is_no_index():
