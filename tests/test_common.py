@@ -12,65 +12,78 @@ import pytest
 import skops.io
 from numpy.testing import assert_allclose
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import Ridge
 from sklearn.utils import estimator_checks as checks
 
 import skhousing
 from skhousing import (
+    BlendRegressor,
     CategoricalDropper,
     CorrelatedFeatureMerger,
     GAMRegressor,
     HousePriceRegressor,
+    HuberBoostingRegressor,
     LogTargetRegressor,
     LogTargetTransformer,
     MarketIndexRegressor,
-    NearbySalesEncoder,
     NormalEquationRegressor,
     PriceIntervalRegressor,
     PriceRangeEncoder,
 )
 from skhousing.datasets import make_house_sales
+from skhousing.schema import infer_schema
 
 pytestmark = pytest.mark.filterwarnings("ignore:NearbySalesEncoder found no coord")
 
 
 def find_estimators():
-    found = set()
+    found = []
     for module in pkgutil.iter_modules(skhousing.__path__):
         if not module.name.startswith("_"):
             public = import_module(f"skhousing.{module.name}")
-            found |= {getattr(public, name) for name in public.__all__}
-    classes = filter(inspect.isclass, found)
+            found += [getattr(public, name) for name in public.__all__]
+    classes = set(filter(inspect.isclass, found))
     return sorted((c for c in classes if issubclass(c, BaseEstimator)), key=repr)
 
 
-def quick_valuer(**params):
-    # The checks fit hundreds of times, so the forests are small.
-    return HousePriceRegressor(n_estimators=15, learning_rate=0.3, **params)
+# The checks fit hundreds of times. Only the number of trees differs from the defaults.
+N_TREES = 60
 
 
-QUICK = {
-    HousePriceRegressor: quick_valuer(),
-    PriceIntervalRegressor: PriceIntervalRegressor(LogTargetRegressor(GAMRegressor())),
-}
-ESTIMATORS = [QUICK[kind] if kind in QUICK else kind() for kind in find_estimators()]
+def small(kind, **params):
+    size = {
+        HousePriceRegressor: {"n_estimators": N_TREES},
+        HuberBoostingRegressor: {"n_estimators": N_TREES},
+        BlendRegressor: {"booster": HuberBoostingRegressor(N_TREES)},
+        PriceIntervalRegressor: {
+            "regressor": HousePriceRegressor(n_estimators=N_TREES)
+        },
+    }
+    return kind(**size.get(kind, {}), **params)
+
+
+ESTIMATORS = [small(kind) for kind in find_estimators()]
+WITH_ROLES = [e for e in ESTIMATORS if "date_column" in e.get_params(deep=False)]
 BY_POSITION = [
     CategoricalDropper(categorical_features=[0]),
     CorrelatedFeatureMerger(groups={"sum": [0, 1]}),
     GAMRegressor(monotonic_cst={0: 1}),
+    GAMRegressor(categorical_features=[1]),
     PriceRangeEncoder(columns=[0]),
-    MarketIndexRegressor(date_column=0),
-    NearbySalesEncoder(coordinate_columns=[0, 1]),
-    quick_valuer(coordinate_columns=[0, 1]),
-    quick_valuer(date_column=0),
+    MarketIndexRegressor(Ridge(), date_column=0),
     PriceIntervalRegressor(LogTargetRegressor(), date_column=0),
+    *(small(type(e), date_column=0) for e in WITH_ROLES),
+    *(small(type(e), coordinate_columns=[0, 1]) for e in WITH_ROLES),
+    small(HousePriceRegressor, id_column=0),
 ]
+# Boosters sample rows, as scikit-learn's forests do.
+RESAMPLING = HuberBoostingRegressor, BlendRegressor, HousePriceRegressor
 
 
 def waivers(estimator):
-    if isinstance(estimator, HousePriceRegressor):
-        reason = "the boosters sample rows, as scikit-learn's forests do"
-        return {"check_sample_weight_equivalence_on_dense_data": reason}
+    if isinstance(getattr(estimator, "regressor", estimator), RESAMPLING):
+        return {"check_sample_weight_equivalence_on_dense_data": "rows are resampled"}
     return {}
 
 
@@ -81,9 +94,29 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
-def test_column_names(estimator):
+@pytest.mark.parametrize(
+    "estimator", [e for e in ESTIMATORS if e not in WITH_ROLES], ids=repr
+)
+def test_column_names_must_be_those_of_fit(estimator):
     checks.check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+
+
+@pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas])
+@pytest.mark.parametrize("estimator", WITH_ROLES, ids=repr)
+def test_estimators_with_roles_match_frames_by_name(estimator, container):
+    X, y = sales_for(estimator)
+    fitted = clone(estimator).fit(container(X), y)
+    assert list(fitted.feature_names_in_) == list(X)
+    shuffled = container(X[X.columns[::-1]].assign(notes="new roof"))
+    assert_allclose(output(fitted, shuffled), output(fitted, container(X)))
+    with pytest.raises(ValueError, match=r"lacks the columns \['area'\]"):
+        output(fitted, container(X.drop(columns="area")))
+
+
+@pytest.mark.parametrize("estimator", WITH_ROLES, ids=repr)
+def test_estimators_with_roles_choose_as_the_schema_does(estimator):
+    X, y = sales_for(estimator)
+    assert clone(estimator).fit(X, y).schema_ == infer_schema(X)
 
 
 @pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
@@ -114,7 +147,7 @@ def sales_for(estimator):
 
 
 def output(estimator, X):
-    if is_regressor(estimator):
+    if hasattr(estimator, "predict"):
         return estimator.predict(X)
     result = estimator.transform(X)
     result = result.to_pandas() if isinstance(result, pl.DataFrame) else result
@@ -129,9 +162,7 @@ def through_skops(estimator):
 @pytest.mark.parametrize(
     "restore", [lambda e: pickle.loads(pickle.dumps(e)), through_skops]
 )
-@pytest.mark.parametrize(
-    "estimator", [*ESTIMATORS, PriceIntervalRegressor(quick_valuer())], ids=repr
-)
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_round_trip(estimator, restore):
     X, y = sales_for(estimator)
     fitted = clone(estimator).fit(X, y)

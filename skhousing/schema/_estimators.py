@@ -92,9 +92,11 @@ def align_homes(estimator: BaseEstimator, X: TableLike) -> TableLike:
         From :meth:`Schema.align`, for a wrapped model that takes the user's own cells.
     """
     check_is_fitted(estimator, "schema_")
-    schema, table = estimator.schema_, as_table(X)
-    names = list(schema.columns)
-    unnamed = names == default_names(len(names))
+    schema, names = estimator.schema_, list(estimator.schema_.columns)
+    # Parts hand each other tables that are already aligned.
+    if isinstance(X, pd.DataFrame) and len(X) and X.columns.tolist() == names:
+        return X
+    table, unnamed = as_table(X), names == default_names(len(names))
     if has_names(X) and (not unnamed or set(names) <= set(table)):
         return schema.align(X)
     if not unnamed or has_names(X) or table.shape[1] != len(names):

@@ -186,8 +186,10 @@ class Schema:
 
     def cells(self, X: TableLike) -> pd.DataFrame:
         """Return :meth:`align` of X as a pandas frame, indexed by position."""
-        table = as_table(self.align(X))
-        table.columns = list(self.columns)
+        table, wanted = as_table(X), list(self.columns)
+        if table.columns.tolist() != wanted:
+            table = as_table(self.align(X))
+            table.columns = wanted
         return table
 
     def read(self, X: TableLike) -> pd.DataFrame:

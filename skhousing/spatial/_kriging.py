@@ -97,10 +97,8 @@ def _solve(
     second is for the right-hand side ``extra``.
     """
     total = np.zeros(kernels[0].shape, dtype=np.float32)
-    for kernel, variance in zip(
-        kernels, variances[:-1].astype(np.float32), strict=True
-    ):
-        total += variance * kernel
+    for kernel, variance in zip(kernels, variances[:-1], strict=True):
+        total += np.float32(variance) * kernel
     noise = variances[-1] + _MIN_NOISE * variances.sum()
     used = counts > 0
     among, toward = total[:, 1:, 1:].astype(float), total[:, 1:, 0] * used
@@ -161,9 +159,8 @@ def fit_variances(
 
         deviation = (log_variances - start) / _PRIOR_SD
         value = weights @ losses + deviation @ deviation
-        return value / weights.sum(), (
-            gradient + 2 * deviation / _PRIOR_SD
-        ) / weights.sum()
+        gradient += 2 * deviation / _PRIOR_SD
+        return value / weights.sum(), gradient / weights.sum()
 
     bounds = [_LOG_VARIANCE_BOUNDS] * len(start)
     options = {"maxiter": 20, "ftol": 1e-4}

@@ -4,12 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from joblib import Parallel, delayed
+from sklearn.base import BaseEstimator, clone
 
 from skhousing._utils.frames import column_names
+from skhousing._utils.meta import optional_weights
 from skhousing._utils.optional import import_extra
+from skhousing._utils.threads import count_threads, limit_blas_threads
 from skhousing.base import Contributions, SupportsContributions, predict_contributions
 from skhousing.schema import ColumnInfo, Schema, hand_down
+from skhousing.valuation._booster import HuberBoostingRegressor
 
 
 def configure_booster(booster: BaseEstimator, directions: list[int]) -> BaseEstimator:
@@ -17,12 +21,12 @@ def configure_booster(booster: BaseEstimator, directions: list[int]) -> BaseEsti
     number = ColumnInfo("number", "it is a feature of the trees")
     schema = Schema({f"x{position}": number for position in range(len(directions))})
     booster = hand_down(schema, booster)
-    params = booster.get_params(deep=False)
-    if "standardize" in params and "schema" in params:
+    if isinstance(booster, HuberBoostingRegressor):
         booster.set_params(standardize=False)
     if not any(directions):
         return booster
     # LightGBM and CatBoost accept parameters that get_params does not list.
+    params = booster.get_params(deep=False)
     name = "monotonic_cst" if "monotonic_cst" in params else "monotone_constraints"
     try:
         return booster.set_params(**{name: tuple(directions)})
@@ -31,6 +35,29 @@ def configure_booster(booster: BaseEstimator, directions: list[int]) -> BaseEsti
             f"monotonic_cst cannot hold with {type(booster).__name__} as the booster. "
             "Use one that has a monotonic_cst or monotone_constraints."
         ) from error
+
+
+def fit_boosters(
+    booster: BaseEstimator,
+    matrix: np.ndarray,
+    targets: list[np.ndarray],
+    weights: np.ndarray,
+) -> list[BaseEstimator]:
+    """Fit a clone of a booster to each target.
+
+    XGBoost makes poor use of several threads on a table of sales, so ours are fitted at
+    the same time, each on its share. Another library's threads cannot be shared out.
+    """
+    params = optional_weights(booster, weights)
+    n_threads = count_threads(None)
+    shares_threads = isinstance(booster, HuberBoostingRegressor) and not booster.n_jobs
+    if not shares_threads or n_threads < len(targets):
+        return [clone(booster).fit(matrix, y, **params) for y in targets]
+    # count_threads follows this limit.
+    with limit_blas_threads(n_threads // len(targets)):
+        return Parallel(len(targets), require="sharedmem")(
+            delayed(clone(booster).fit)(matrix, y, **params) for y in targets
+        )
 
 
 def explain_booster(

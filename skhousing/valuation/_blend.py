@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn import config_context
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.frames import (
@@ -30,7 +30,11 @@ from skhousing.base import (
 )
 from skhousing.schema import Schema, fit_schema, hand_down, read_homes
 from skhousing.valuation._additive import AdditiveRegressor
-from skhousing.valuation._any_booster import configure_booster, explain_booster
+from skhousing.valuation._any_booster import (
+    configure_booster,
+    explain_booster,
+    fit_boosters,
+)
 from skhousing.valuation._booster import HuberBoostingRegressor
 from skhousing.valuation._features import ADDITIVE_PREDICTION, TreeFeatureEncoder
 
@@ -180,11 +184,8 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
             progress("Boosting")
             booster = configure_booster(self._get_booster(), self._directions())
-            params = optional_weights(booster, weights)
-            self.boosters_ = [
-                clone(booster).fit(matrix, (y - start) / self.noise_, **params)
-                for start in (baseline, self.median_)
-            ]
+            targets = [(y - start) / self.noise_ for start in (baseline, self.median_)]
+            self.boosters_ = fit_boosters(booster, matrix, targets, weights)
         self._background = matrix[:: 1 + len(matrix) // _BACKGROUND_ROWS].copy()
         return self
 
@@ -267,10 +268,8 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             The size of the ``correction``, the ``disagreement`` between the two models
             and, with coordinates, the variance and spread of the nearby sales.
         """
-        blocks = [
-            self._predict_block(table) for table in in_blocks(read_homes(self, X))
-        ]
-        found = pd.concat(blocks, ignore_index=True)
+        blocks = in_blocks(read_homes(self, X))
+        found = pd.concat(map(self._predict_block, blocks), ignore_index=True)
         return found.pop("y").to_numpy(), found
 
     def _predict_block(self, table: pd.DataFrame) -> pd.DataFrame:
