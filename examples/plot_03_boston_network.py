@@ -38,7 +38,7 @@ scaler = StandardScaler().fit(X_train)
 X_train, X_test = scaler.transform(X_train), scaler.transform(X_test)
 
 network = MLPRegressor(
-    hidden_layer_sizes=(128, 64), batch_size=32, random_state=np.random.RandomState(3)
+    hidden_layer_sizes=(128, 64), batch_size=32, random_state=np.random.RandomState(0)
 )
 curves = []
 for _ in range(100):
@@ -73,8 +73,8 @@ print(pd.DataFrame(table, index=models).round(2))
 # %%
 # What the network uses
 # ---------------------
-# The study ranks LSTAT and RM first. They are near the top here too, but DIS and RAD
-# run them close, and the order of the four changes with the network's seed.
+# The study ranks LSTAT and RM first. Here they share the first four places with DIS
+# and RAD, in an order that changes with the network's seed.
 background = shap.maskers.Independent(X_train, len(X_train))
 explainer = shap.PermutationExplainer(
     network.predict, background, feature_names=list(X), seed=0

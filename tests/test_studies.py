@@ -65,20 +65,18 @@ def test_boston_network():
         3.69136267711626, rel=1e-12
     )
 
-    network = MLPRegressor(
-        hidden_layer_sizes=(128, 64), batch_size=32, max_iter=100, random_state=3
-    )
-    network.fit(X_train, y_train)
+    errors, background = [], shap.maskers.Independent(X_train)
+    for seed in range(5):
+        network = MLPRegressor(
+            hidden_layer_sizes=(128, 64), batch_size=32, max_iter=100, random_state=seed
+        ).fit(X_train, y_train)
+        errors.append(mean_squared_error(y_test, network.predict(X_test)))
+        explainer = shap.PermutationExplainer(network.predict, background, seed=seed)
+        importances = np.abs(explainer(X_test, max_evals=54).values).mean(axis=0)
+        # The study ranks LSTAT and RM first. The order of these four is the seed's.
+        assert set(names[importances.argsort()[-4:]]) == {"LSTAT", "RM", "DIS", "RAD"}
     assert sum(part.size for part in network.coefs_ + network.intercepts_) == 10_113
-    assert mean_squared_error(y_test, network.predict(X_test)) < 18.5
-    # DIS and RAD run them close, and come ahead of RM at some other seeds.
-    background = shap.maskers.Independent(X_train, len(X_train))
-    values = shap.PermutationExplainer(network.predict, background, seed=0)(
-        X_test, max_evals=54
-    )
-    assert {"LSTAT", "RM"} <= set(
-        names[np.abs(values.values).mean(axis=0).argsort()[-3:]]
-    )
+    assert np.mean(errors) == pytest.approx(17.43, abs=1)
 
 
 def test_windsor():

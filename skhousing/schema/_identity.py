@@ -1,6 +1,6 @@
 """Which rows are one home, and which are one sale."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -54,10 +54,10 @@ def _hash_numbers(values: np.ndarray) -> np.ndarray:
 
 
 def _hash_columns(
-    table: pd.DataFrame, schema: Schema, *roles: str
+    table: pd.DataFrame, schema: Schema, role: str
 ) -> dict[str, np.ndarray]:
     hashes = {}
-    for name in schema.with_role(*roles):
+    for name in schema.with_role(role):
         info = schema.columns[name]
         if info.kind == "category" or info.role == "unused":
             hashes[name] = _hash_levels(table[name])
@@ -66,11 +66,16 @@ def _hash_columns(
     return hashes
 
 
-def _combine(hashes: Mapping[str, np.ndarray], n_rows: int) -> np.ndarray:
-    """Hash each row, whatever the order of the columns."""
+def _by_name(hashes: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+    """Put columns in an order that does not depend on the table's."""
+    return [hashes[name] for name in sorted(hashes, key=str.casefold)]
+
+
+def _combine(columns: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
+    """Hash each row, given the hashes of its cells."""
     combined = np.zeros(n_rows, dtype=np.uint64)
-    for name in sorted(hashes, key=str.casefold):
-        combined = pd.util.hash_array(combined * np.uint64(31) + hashes[name])
+    for hashes in columns:
+        combined = pd.util.hash_array(combined * np.uint64(31) + hashes)
     return combined
 
 
@@ -106,19 +111,14 @@ class RowKeys:
         if features is None:
             described = _hash_columns(table, schema, "feature")
             # Flats at one address may differ only in a column that no model uses.
-            rest = _hash_columns(table, schema, "north", "east", "unused")
+            unused = _hash_columns(table, schema, "unused")
         else:
             described = {n: _hash_numbers(c.to_numpy()) for n, c in features.items()}
-            rest = _hash_columns(table, schema, "north", "east")
-        years = schema.years(table)
-        rest |= dict.fromkeys(schema.date_columns[:1], _hash_numbers(years))
-        return cls(
-            ids=hash_ids(table, schema),
-            features=_combine(described, len(table)),
-            rows=_combine(described | rest, len(table)),
-            years=years,
-            points=schema.points(table),
-        )
+            unused = {}
+        years, own = schema.years(table), _combine(_by_name(described), len(table))
+        when_and_where = map(_hash_numbers, [years, *schema.coordinates(table).T])
+        rows = _combine([own, *when_and_where, *_by_name(unused)], len(table))
+        return cls(hash_ids(table, schema), own, rows, years, schema.points(table))
 
     def __getitem__(self, rows: Any) -> "RowKeys":
         return RowKeys(*(getattr(self, field.name)[rows] for field in fields(self)))

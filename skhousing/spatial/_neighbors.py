@@ -14,6 +14,9 @@ from skhousing.spatial._kriging import Sites, fit_variances, krige
 
 _FITTING_ROWS = 1000  # enough to fit a dozen variances
 _CLIP_SD = 3.0
+# The variances are fitted in single precision, which would magnify the rounding errors
+# that the order of the rows leaves in the values.
+_DECIMALS = 5
 _MIN_ROWS_PER_THREAD = 512  # fewer do not repay starting it
 _BLOCK = 128  # rows whose covariances fit in the processor's cache
 
@@ -104,7 +107,11 @@ class NeighborSearch:
         values = values[np.column_stack([sample, found])] / (self.scale or 1)
         with limit_blas_threads(1):
             self.variances = fit_variances(
-                groups, counts, self.radius, values, self.counts[sample]
+                groups,
+                counts,
+                self.radius,
+                values.round(_DECIMALS),
+                self.counts[sample],
             )
 
     def _gather(

@@ -2,7 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GroupKFold
+from sklearn.pipeline import make_pipeline
 
 from skhousing import (
     GAMRegressor,
@@ -10,8 +15,10 @@ from skhousing import (
     LogTargetRegressor,
     MarketIndexRegressor,
     PriceIntervalRegressor,
+    SaleDateSplit,
 )
 from skhousing.datasets import make_house_sales
+from skhousing.inspection import explain_prices
 
 
 @pytest.fixture(scope="module")
@@ -138,3 +145,32 @@ def test_roles_and_codes_are_shared_with_the_regressor(town):
     assert (
         model.value(X[-1:].assign(zone=25))["caution"].item() == "no sale had zone '25'"
     )
+
+
+def test_a_pipeline_around_the_regressor_changes_nothing(town, ranged):
+    X, y, _ = town
+    piped = PriceIntervalRegressor(make_pipeline(clone(ranged.regressor)))
+    piped.fit(X[:2400], y[:2400])
+    assert_array_equal(*(m.predict_interval(X[2400:]) for m in (piped, ranged)))
+    assert_array_equal(*(explain_prices(m, X[-1:]) for m in (piped, ranged)))
+
+
+def test_a_frozen_model_gets_its_ranges_from_new_sales(town, valuer):
+    X, y = town[0][2400:], town[1][2400:]
+    model = PriceIntervalRegressor(FrozenEstimator(valuer)).fit(X[::2], y[::2])
+    assert len(model.scores_) == 300
+    assert_array_equal(model.predict(X), valuer.predict(X))
+    assert 0.85 < coverage(model, X[1::2], y[1::2]) < 0.97
+
+
+@pytest.mark.parametrize("routed", [False, True])
+@pytest.mark.parametrize("splitter", [GroupKFold(3), SaleDateSplit(2)], ids=repr)
+def test_groups_reach_the_splitter(town, splitter, routed):
+    X, y = town[0][["area", "bedrooms"]], town[1]
+    groups = town[0]["district" if isinstance(splitter, GroupKFold) else "sale_date"]
+    listed = list(splitter.split(X, y, groups))
+    expected = PriceIntervalRegressor(LogTargetRegressor(), cv=listed).fit(X, y)
+    with config_context(enable_metadata_routing=routed):
+        model = PriceIntervalRegressor(LogTargetRegressor(), cv=splitter)
+        model.fit(X, y, groups=groups)
+    assert_array_equal(model.scores_, expected.scores_)

@@ -1,6 +1,7 @@
 import itertools
 import os
 from contextlib import contextmanager
+from decimal import Decimal
 
 import dask.dataframe as dd
 import joblib
@@ -188,3 +189,30 @@ def test_a_killed_worker_changes_no_result(client, sales, tmp_path):
         fit_partitions(model, ddf, "price").predict(X), expected, rtol=1e-12
     )
     assert workers - set(client.nthreads())
+
+
+def test_columns_of_python_objects_are_read_as_in_memory(client, sales):
+    X = sales[["area", "sale_date", "bedrooms"]]
+    X = X.assign(
+        area=X["area"].map(lambda area: Decimal(f"{area:.0f}")),
+        sale_date=X["sale_date"].dt.date,
+        bedrooms=(X["bedrooms"] > 3).astype(object).mask(X.index % 7 == 0, None),
+    )
+    y = np.log(sales["price"])
+    local = GAMRegressor().fit(X, y)
+    ddf = dd.from_pandas(X.assign(y=y), npartitions=4)
+    fitted = fit_partitions(GAMRegressor(knots=local.knots_), ddf, "y")
+    assert fitted.terms_ == local.terms_
+    assert list(local.terms_.values()) == ["spline", "spline", "linear"]
+    for model in (local, fitted):
+        values = predict_partitions(model, ddf).compute()["value"]
+        assert_allclose(values, local.predict(X), rtol=0, atol=1e-6)
+
+    model, X = HousePriceRegressor(booster=False), X.assign(town="one")
+    ddf = dd.from_pandas(X.assign(price=sales["price"]), npartitions=4)
+    markets = fit_markets(model, ddf, "price", by="town")
+    assert_allclose(
+        predict_partitions(markets, ddf).compute()["value"],
+        model.fit(X.drop(columns="town"), sales["price"]).predict(X),
+        rtol=1e-6,
+    )

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.dummy import DummyRegressor
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 
 from skhousing import MarketIndexRegressor, PriceIntervalRegressor
 from skhousing.evaluation import backtest, compare_models, standard_models
@@ -64,3 +64,11 @@ def test_backtest(town):
 def test_backtest_needs_dates(town):
     with pytest.raises(ValueError, match="found no dates"):
         backtest(DummyRegressor(), town[0][["area"]], town[1])
+
+
+def test_groups_reach_the_splitter(town):
+    X, y, districts = town[0][["area"]], town[1], town[0]["district"]
+    models, cv = {"mean": DummyRegressor()}, GroupKFold(3)
+    found = compare_models(models, X, y, cv=cv, groups=districts)
+    listed = compare_models(models, X, y, cv=list(cv.split(X, y, districts)))
+    assert_allclose(found["rmsle"], listed["rmsle"])

@@ -111,3 +111,9 @@ def test_polars_dates_and_categories(town):
         for t in (frame, X)
     )
     pd.testing.assert_frame_equal(ours, theirs)
+
+
+def test_a_misspelt_argument_is_refused(town, valuer):
+    X, y, _ = town
+    with pytest.raises(TypeError, match="unexpected keyword argument 'max_dist'"):
+        find_comparables(valuer, X[-1:], X, y, max_dist=100)

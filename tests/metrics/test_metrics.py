@@ -108,3 +108,17 @@ def test_ratio_study_intervals_cover_the_truth():
         assert (
             (study[f"{name}_low"] < truth) & (truth < study[f"{name}_high"])
         ).mean() > 0.85
+
+
+@pytest.mark.filterwarnings("ignore:The scoring .* does not support sample_weight")
+def test_every_scorer_serves_in_a_weighted_search_with_several_metrics():
+    scoring = {name: metrics.get_scorer(name) for name in metrics.get_scorer_names()}
+    X, weights, rows = E[:, None], np.arange(1.0, 11), np.arange(10)
+    search = GridSearchCV(
+        Ridge(), {"alpha": [1]}, scoring=scoring, refit=False, cv=[(rows, rows)]
+    ).fit(X, P, sample_weight=weights)
+    values = Ridge().fit(X, P, weights).predict(X)
+    assert_allclose(
+        search.cv_results_["mean_test_adjusted_r2_score"],
+        metrics.adjusted_r2_score(P, values, 1),
+    )

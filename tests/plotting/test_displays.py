@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.dummy import DummyRegressor
 
 from skhousing import GAMRegressor, plotting
+from skhousing.inspection import explain_prices
 
 
 @pytest.fixture
@@ -112,3 +113,13 @@ def test_maps(town, valuer):
     assert_allclose(errors.ax_.collections[0].get_array(), 0.1)
     with pytest.raises(ValueError, match="needs coordinates"):
         plotting.ErrorMapDisplay.from_predictions(y, y, X[["area"]])
+
+
+def test_average_effects(town, valuer, ax):
+    homes = town[0][-50:]
+    plotting.AverageEffectsDisplay.from_estimator(valuer, homes, ax=ax, max_reasons=3)
+    assert len(ax.patches) == 3
+    assert texts(ax.get_yticklabels())[0] == "area"
+    assert_allclose(
+        ax.patches[0].get_width(), explain_prices(valuer, homes)["area"].abs().mean()
+    )

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import cpu_count
+from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -95,7 +96,12 @@ def test_wild_prices_and_areas_barely_move_it(town, valuer):
 
 @pytest.mark.parametrize(
     "booster",
-    [None, HistGradientBoostingRegressor(max_iter=30), XGBRegressor(n_estimators=30)],
+    [
+        None,
+        HistGradientBoostingRegressor(max_iter=30),
+        XGBRegressor(n_estimators=30),
+        LGBMRegressor(n_estimators=30, verbose=-1),
+    ],
 )
 def test_monotone_constraints_hold_for_the_whole_model(town, booster):
     X, y = town[0][:800].drop(columns="property_id"), town[1][:800]
