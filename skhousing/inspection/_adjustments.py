@@ -101,9 +101,8 @@ class Appraiser:
 
         def with_homes(columns: list[str]) -> np.ndarray:
             taken = {name: homes[name].array.take(home) for name in columns}
-            return self.log_values(
-                sales.iloc[sale].reset_index(drop=True).assign(**taken)
-            )
+            moved = sales.iloc[sale].reset_index(drop=True).assign(**taken)
+            return self.log_values(moved)
 
         start = dated = each_once(sales, sale)
         parts = fitted_parts(self.model)
@@ -111,15 +110,13 @@ class Appraiser:
         sold_on = schema.dates(schema.read(sales)).iloc[sale]
         if sold_on.notna().any() and index is not None:
             valued_on = schema.dates(schema.read(homes)).iloc[home]
-            dated = start + np.log(
-                index.restate(np.ones(len(sale)), sold_on, valued_on)
-            )
+            change = index.restate(np.ones(len(sale)), sold_on, valued_on)
+            dated = start + np.log(change)
         elif sold_on.notna().any():
             dated = with_homes(schema.date_columns)
         placed = dated
         if schema.coordinate_columns:
             # The id goes with the place, as it links a home to its own earlier sales.
-            placed = with_homes(
-                schema.date_columns + schema.with_role("north", "east", "id")
-            )
+            place = schema.with_role("north", "east", "id")
+            placed = with_homes(schema.date_columns + place)
         return np.diff([start, dated, placed, each_once(homes, home)], axis=0)

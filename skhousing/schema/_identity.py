@@ -1,6 +1,5 @@
 """Which rows are one home, and which are one sale."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -55,26 +54,21 @@ def _hash_numbers(values: np.ndarray) -> np.ndarray:
 
 def _hash_columns(
     table: pd.DataFrame, schema: Schema, role: str
-) -> dict[str, np.ndarray]:
-    hashes = {}
+) -> list[tuple[str, np.ndarray]]:
+    hashes = []
     for name in schema.with_role(role):
-        info = schema.columns[name]
-        if info.kind == "category" or info.role == "unused":
-            hashes[name] = _hash_levels(table[name])
+        kind = schema.columns[name].kind
+        if kind == "category" or role == "unused":
+            hashes.append((name, _hash_levels(table[name])))
         else:
-            hashes[name] = _hash_numbers(to_floats(table[name], info.kind))
+            hashes.append((name, _hash_numbers(to_floats(table[name], kind))))
     return hashes
 
 
-def _by_name(hashes: Mapping[str, np.ndarray]) -> list[np.ndarray]:
-    """Put columns in an order that does not depend on the table's."""
-    return [hashes[name] for name in sorted(hashes, key=str.casefold)]
-
-
-def _combine(columns: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
-    """Hash each row, given the hashes of its cells."""
+def _combine(columns: list[tuple[str, np.ndarray]], n_rows: int) -> np.ndarray:
+    """Hash each row, whatever the order of the named columns of hashes."""
     combined = np.zeros(n_rows, dtype=np.uint64)
-    for hashes in columns:
+    for _, hashes in sorted(columns, key=lambda column: column[0].casefold()):
         combined = pd.util.hash_array(combined * np.uint64(31) + hashes)
     return combined
 
@@ -111,14 +105,25 @@ class RowKeys:
         if features is None:
             described = _hash_columns(table, schema, "feature")
             # Flats at one address may differ only in a column that no model uses.
-            unused = _hash_columns(table, schema, "unused")
+            rest = _hash_columns(table, schema, "unused")
         else:
-            described = {n: _hash_numbers(c.to_numpy()) for n, c in features.items()}
-            unused = {}
-        years, own = schema.years(table), _combine(_by_name(described), len(table))
-        when_and_where = map(_hash_numbers, [years, *schema.coordinates(table).T])
-        rows = _combine([own, *when_and_where, *_by_name(unused)], len(table))
-        return cls(hash_ids(table, schema), own, rows, years, schema.points(table))
+            described = [(n, _hash_numbers(c.to_numpy())) for n, c in features.items()]
+            rest = []
+        # Under fixed names, so that renaming the date or a coordinate changes no hash.
+        years, coordinates = schema.years(table), schema.coordinates(table).T
+        if schema.date_columns:
+            rest.append(("sale_date", _hash_numbers(years)))
+        if schema.coordinate_columns:
+            in_degrees = schema.coordinate_units == "degrees"
+            names = ("latitude", "longitude") if in_degrees else ("northing", "easting")
+            rest += zip(names, map(_hash_numbers, coordinates), strict=True)
+        return cls(
+            ids=hash_ids(table, schema),
+            features=_combine(described, len(table)),
+            rows=_combine(described + rest, len(table)),
+            years=years,
+            points=schema.points(table),
+        )
 
     def __getitem__(self, rows: Any) -> "RowKeys":
         return RowKeys(*(getattr(self, field.name)[rows] for field in fields(self)))
