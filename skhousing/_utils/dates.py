@@ -114,7 +114,7 @@ class Dates:
         return None
 
     def is_ambiguous(self) -> bool:
-        """Tell whether the order of day and month changes any date."""
+        """Return whether the order of day and month changes any date."""
         return bool(self._order_matters().any())
 
     def _order_matters(self) -> np.ndarray:
@@ -148,6 +148,7 @@ def parse_dates(
     # Registers that write dates as 20240131 write 0 for none.
     text = cells.distinct.str.removesuffix(".0").str.replace("^0+$", "", regex=True)
     local = text.str.replace(f"({_CLOCK}){_ZONE}$", r"\1", regex=True)
+    local = local.str.replace(rf"^({_YEAR})([01]\d)$", r"\1-\2", regex=True)  # 202401
     local = local.where(local.str.match(r"\d{4}"))
     dates = pd.to_datetime(local, format="ISO8601", errors="coerce", utc=True)
     values = dates.dt.tz_localize(None).to_numpy("datetime64[us]", copy=True)

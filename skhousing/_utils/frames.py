@@ -22,12 +22,12 @@ _NAMES_SHOWN = 20
 
 
 def is_frame(X: TableLike) -> bool:
-    """Tell a data frame of any library from an array."""
+    """Return whether X is a data frame, of any library."""
     return nw.dependencies.is_into_dataframe(X)
 
 
 def has_names(X: TableLike) -> bool:
-    """Tell a data frame whose columns are named with text."""
+    """Return whether X is a data frame whose columns are named with text."""
     if isinstance(X, pd.DataFrame):
         return X.columns.inferred_type == "string"
     return is_frame(X)

@@ -146,7 +146,7 @@ class MetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
 
 
 def _takes_groups(estimator: Any) -> bool:
-    """Tell an estimator that uses ``groups`` itself, or has a splitter that does."""
+    """Return whether an estimator, or its splitter, uses ``groups``."""
     if not hasattr(estimator, "fit"):
         return False
     splitter = get_routing_for_object(getattr(estimator, "cv", None))

@@ -97,7 +97,7 @@ def check_weights(sample_weight: ArrayLike | None, n_samples: int) -> np.ndarray
 
 
 def is_auto(value: Any) -> bool:
-    """Tell "auto" from names, positions and arrays."""
+    """Return whether a parameter, which may be an array, is "auto"."""
     return isinstance(value, str) and value == "auto"
 
 

@@ -41,7 +41,7 @@ def fitted_parts(model: Any, *, transformed: bool = True) -> Iterator[Any]:
 
 
 def is_frozen(model: Any) -> bool:
-    """Tell a model that ``fit`` leaves as it is."""
+    """Return whether ``fit`` leaves a model as it is."""
     if isinstance(model, Pipeline):
         return all(is_frozen(step) for step in active_steps(model))
     return isinstance(model, FrozenEstimator)

@@ -19,20 +19,25 @@ from skhousing.base._models import (
 from skhousing.base._partitions import Partitions, fit_on_partitions
 from skhousing.base._protocols import (
     SupportsContributions,
+    SupportsCurves,
     SupportsIntervals,
     SupportsPartitions,
+    SupportsPriceIndex,
     SupportsRestating,
     SupportsTerms,
     SupportsTracing,
     SupportsUncertainty,
+    supports,
 )
 
 __all__ = [
     "Contributions",
     "Partitions",
     "SupportsContributions",
+    "SupportsCurves",
     "SupportsIntervals",
     "SupportsPartitions",
+    "SupportsPriceIndex",
     "SupportsRestating",
     "SupportsTerms",
     "SupportsTracing",
@@ -44,6 +49,7 @@ __all__ = [
     "predict_contributions",
     "predict_with_interval",
     "predict_with_uncertainty",
+    "supports",
     "trace_contributions",
     "unwrap",
 ]

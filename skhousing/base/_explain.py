@@ -8,7 +8,7 @@ from skhousing._utils.frames import TableLike, column_names, default_names, has_
 from skhousing._utils.wrappers import strip_wrappers
 from skhousing.base._contributions import Contributions
 from skhousing.base._models import unwrap
-from skhousing.base._protocols import SupportsContributions, SupportsTracing
+from skhousing.base._protocols import SupportsContributions, SupportsTracing, supports
 from skhousing.base._shapley import shapley_contributions
 
 
@@ -47,7 +47,7 @@ def predict_contributions(
     skhousing.inspection.explain_prices : The same, checked and laid out for a valuer.
     """
     steps, estimator = strip_wrappers(model)
-    if isinstance(estimator, SupportsContributions):
+    if supports(estimator, SupportsContributions):
         tables = _inputs(steps, X)
         if all(map(_is_traceable, steps, tables, tables[1:])):
             if background is not None:
@@ -94,7 +94,7 @@ def _trace(
     steps: Sequence[Any], tables: Sequence[TableLike], found: Contributions
 ) -> Contributions:
     for i, step in reversed(list(enumerate(steps))):
-        if isinstance(step, SupportsTracing):
+        if supports(step, SupportsTracing):
             found = step.trace_contributions(tables[i], found)
             found = _named_as(tables[i], step, found)
         else:
@@ -124,7 +124,7 @@ def _is_traceable(step: Any, X: TableLike, output: TableLike) -> bool:
     if (names := _output_names(step, X, output)) is None:
         return False
     matched = _sources(names, column_names(X))
-    return isinstance(step, SupportsTracing) or len(matched) == len(names)
+    return supports(step, SupportsTracing) or len(matched) == len(names)
 
 
 def _named_as_outputs(

@@ -1,6 +1,6 @@
 """Ask any model for more than its predictions, whatever it is wrapped in."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import TableLike
 from skhousing._utils.wrappers import fitted_parts, strip_wrappers
-from skhousing.base._protocols import SupportsIntervals, SupportsUncertainty
+from skhousing.base._protocols import SupportsIntervals, SupportsUncertainty, supports
 
 
 def unwrap(model: Any, X: TableLike) -> tuple[Any, TableLike]:
@@ -51,14 +51,16 @@ def find_part(model: Any, kind: type) -> Any:
         The part. If there is none, a ``TypeError`` is raised.
     """
     check_is_fitted(model)
+    is_protocol = Protocol in kind.__bases__
     for part in fitted_parts(model):
-        if isinstance(part, kind):
+        if supports(part, kind) if is_protocol else isinstance(part, kind):
             return part
-    raise TypeError(f"This {type(model).__name__} holds no {kind.__name__}.")
+    wanted = f"part with the protocol {kind.__name__}" if is_protocol else kind.__name__
+    raise TypeError(f"This {type(model).__name__} holds no {wanted}.")
 
 
 def fits_log_prices(model: Any) -> bool:
-    """Tell a model whose errors are ratios of the price, not amounts.
+    """Return whether a model's errors are ratios of the price, not amounts.
 
     Parameters
     ----------
@@ -93,7 +95,7 @@ def predict_with_uncertainty(
         As :class:`SupportsUncertainty` describes. For other models it has no columns.
     """
     estimator, X = unwrap(model, X)
-    if isinstance(estimator, SupportsUncertainty):
+    if supports(estimator, SupportsUncertainty):
         y_pred, features = estimator.predict_with_uncertainty(X)
         return np.ravel(y_pred).astype(float), features.reset_index(drop=True)
     y_pred = np.ravel(estimator.predict(X)).astype(float)
@@ -101,7 +103,7 @@ def predict_with_uncertainty(
 
 
 def has_intervals(model: Any) -> bool:
-    """Tell a model that gives ranges.
+    """Return whether a model gives ranges.
 
     Parameters
     ----------
@@ -113,7 +115,7 @@ def has_intervals(model: Any) -> bool:
     has_intervals : bool
         Whether it ends in an estimator with :class:`SupportsIntervals`.
     """
-    return isinstance(strip_wrappers(model)[1], SupportsIntervals)
+    return supports(strip_wrappers(model)[1], SupportsIntervals)
 
 
 def predict_with_interval(

@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 
 from skhousing._utils.frames import TableLike
 from skhousing._utils.wrappers import active_steps, is_frozen
-from skhousing.base._protocols import SupportsPartitions
+from skhousing.base._protocols import SupportsPartitions, supports
 
 #: One partition's X, y and sample weights, which may be None.
 Rows: TypeAlias = tuple[TableLike, np.ndarray, np.ndarray | None]
@@ -86,7 +86,7 @@ def fit_on_partitions(model: Any, partitions: Partitions) -> Any:
             partitions = partitions.map(partial(_transform, transformer))
         fit_on_partitions(final, partitions)
         return model
-    if not isinstance(model, SupportsPartitions):
+    if not supports(model, SupportsPartitions):
         raise TypeError(
             "Partitions need an estimator with a fit_partitions method, such as "
             f"NormalEquationRegressor or GAMRegressor, not {type(model).__name__}. Use "

@@ -10,6 +10,27 @@ from skhousing._utils.frames import TableLike
 from skhousing.base._contributions import Contributions
 
 
+def supports(estimator: Any, protocol: type) -> bool:
+    """Return whether an estimator has a protocol's methods.
+
+    Unlike ``isinstance``, this respects scikit-learn's ``available_if``.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Any estimator. Wrappers are not looked into.
+    protocol : type
+        One of the protocols.
+
+    Returns
+    -------
+    supports : bool
+        Whether every method can be called.
+    """
+    methods = [name for name in vars(protocol) if not name.startswith("_")]
+    return all(hasattr(estimator, name) for name in methods)
+
+
 @runtime_checkable
 class SupportsContributions(Protocol):
     """A regressor that splits its predictions by column, and so has exact reasons.
@@ -72,6 +93,28 @@ class SupportsRestating(Protocol):
 
     def restate(self, prices: ArrayLike, dates: Any, to_date: Any) -> np.ndarray:
         """Return what the prices paid on some dates would have been on others."""
+
+
+@runtime_checkable
+class SupportsPriceIndex(Protocol):
+    """A price index that can be drawn.
+
+    It also has a table ``index_``, with each period's ``date`` and ``observed`` level.
+    """
+
+    def price_index(self, dates: Any, confidence_level: float = 0.9) -> pd.DataFrame:
+        """Return ``date``, ``index``, ``low`` and ``high``. None is the last sale."""
+
+
+@runtime_checkable
+class SupportsCurves(Protocol):
+    """An additive model whose terms can be drawn.
+
+    It also has a dict ``term_importances_``, with a number for each term.
+    """
+
+    def term_curve(self, term: Any, confidence_level: float) -> pd.DataFrame:
+        """Return the term's column, then ``effect``, ``low`` and ``high``."""
 
 
 @runtime_checkable

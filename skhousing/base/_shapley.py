@@ -64,6 +64,6 @@ def shapley_contributions(
         found = [explain(homes[i : i + _BLOCK]) for i in range(0, len(homes), _BLOCK)]
     finally:
         np.random.set_state(state)  # noqa: NPY002
-    baseline = np.concatenate([np.ravel(part.base_values) for part in found])
+    base_value = np.concatenate([np.ravel(part.base_values) for part in found])
     values = np.vstack([part.values for part in found])
-    return Contributions(baseline, pd.DataFrame(values, columns=players))
+    return Contributions(base_value, pd.DataFrame(values, columns=players))

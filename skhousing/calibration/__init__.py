@@ -1,4 +1,4 @@
-"""Correct any model by what it got wrong on held-out sales."""
+"""Ranges for any model, from its errors on held-out sales."""
 
 from skhousing.calibration._interval import PriceIntervalRegressor
 

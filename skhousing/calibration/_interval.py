@@ -38,7 +38,7 @@ class PriceIntervalRegressor(MetaRegressor):
     A value alone does not say how far to trust it. This measures the regressor's errors
     on sales that it has not seen: later ones, or random folds where there are no dates.
     It learns how large an error to expect for each home, and sets the range from the
-    quantiles of error over expected size (normalised conformal prediction). Ranges are
+    quantiles of error / expected error (normalised conformal prediction). Ranges are
     wider for unusual homes, thin or volatile areas, and dates further ahead.
 
     Parameters
@@ -50,7 +50,8 @@ class PriceIntervalRegressor(MetaRegressor):
         Errors and cautions then come from those sales alone.
     cv : int, cross-validation generator or iterable, default=None
         The held-out sales. None takes up to three periods of a sixth each, or five
-        shuffled folds, stopping at about 4,000 sales. A number sets how many.
+        shuffled folds, stopping at about 4,000 sales. An int, even 1, is the number of
+        periods or folds.
     random_state : int, RandomState instance or None, default=0
         Shuffles the folds.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
@@ -66,7 +67,7 @@ class PriceIntervalRegressor(MetaRegressor):
     regressor_ : estimator
         The regressor, fitted on all the sales. It makes the predictions.
     scores_ : ndarray
-        The held-out log errors over their expected sizes, in order.
+        The held-out log errors, each divided by its expected size, in order.
     schema_ : Schema
         Each column's kind and role, with the reason.
     column_roles_ : dict
@@ -204,7 +205,7 @@ class PriceIntervalRegressor(MetaRegressor):
         return [(used[train], used[test]) for train, test in splits]
 
     def supported_level(self, X: TableLike, confidence_level: float = 0.9) -> float:
-        """Tell, before fitting, what confidence level some sales are enough for.
+        """Find, before fitting, what confidence level some sales are enough for.
 
         Parameters
         ----------

@@ -15,8 +15,8 @@ _N_NEAREST = 10
 _PERCENTILES = np.linspace(0, 1, 101)
 # In a column with more levels for each row, such as an address, a new level is usual.
 _MAX_LEVELS_PER_ROW = 1 / 3
-# A home is far from any sale if its nearest is half as far again as the third nearest
-# is for 99% of the sales, and at least a short walk away.
+# "Far from any sale" is 1.5 times the 99th percentile of the distance from a sale to
+# its third neighbour, and at least a short walk.
 _FAR_NEIGHBOR, _FAR_QUANTILE, _FAR_FACTOR, _MIN_FAR_METRES = 3, 0.99, 1.5, 250.0
 _FAR_SAMPLE = 5000
 # A date gets a caution if it is beyond the sales by half of their span, within these.

@@ -35,7 +35,7 @@ class CrossProducts:
 
 
 def is_wide(term: Term) -> bool:
-    """Tell which terms are summed as sparse matrices."""
+    """Mark the terms that are summed as sparse matrices."""
     return term.n_coefs > _MAX_DENSE_TERM
 
 

@@ -176,7 +176,7 @@ def row_blocks(n_rows: int, size: int) -> Iterator[slice]:
 
 
 def _has_too_many_levels(counts: Counter, profile: Profile) -> bool:
-    """Tell a factor whose levels are mostly seen once, and so would fit only noise."""
+    """Return whether most levels are seen once, and so would fit only noise."""
     return len(counts) > max(_FEW_LEVELS, _MAX_LEVELS_PER_ROW * profile.n_observations)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from skhousing._utils.frames import TableLike, to_container
 from skhousing._utils.wrappers import fitted_parts
-from skhousing.base import SupportsRestating, SupportsTerms
+from skhousing.base import SupportsRestating, SupportsTerms, supports
 from skhousing.gam import GAMRegressor
 from skhousing.schema import Schema
 
@@ -64,7 +64,7 @@ class Appraiser:
         """Use the terms of a part of the model that takes the whole table, if any."""
         width = sample.shape[1]
         for part in fitted_parts(self.model, transformed=False):
-            if isinstance(part, SupportsTerms) and (
+            if supports(part, SupportsTerms) and (
                 getattr(part, "n_features_in_", width) == width
             ):
                 break
@@ -106,7 +106,7 @@ class Appraiser:
 
         start = dated = each_once(sales, sale)
         parts = fitted_parts(self.model)
-        index = next((p for p in parts if isinstance(p, SupportsRestating)), None)
+        index = next((p for p in parts if supports(p, SupportsRestating)), None)
         sold_on = schema.dates(schema.read(sales)).iloc[sale]
         if sold_on.notna().any() and index is not None:
             valued_on = schema.dates(schema.read(homes)).iloc[home]

@@ -9,9 +9,8 @@ from skhousing._utils.geometry import along_ground
 from skhousing._utils.search import PointSearch
 from skhousing.schema import HomeRecognizer, RowKeys, Schema
 
-# For each comparable wanted, this many of the nearest sales are looked at. The search
-# widens by the second figure until that many for each are eligible.
-_CANDIDATES, _ENOUGH_CHOICE = 16, 4
+_CANDIDATES = 16  # nearest sales looked at first, for each comparable wanted
+_ENOUGH_CHOICE = 4  # eligible sales for each comparable; with fewer, the search widens
 _MAX_PAIRS = 500_000  # of homes and candidates at once, to bound the memory
 _SEARCHED_EFFECTS = 8  # a k-d tree in more dimensions is hardly faster than a scan
 # Each of these makes a sale as poor a match as the others do: a difference in log

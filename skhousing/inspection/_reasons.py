@@ -95,7 +95,7 @@ def _reconcile(found: Contributions, predictions: np.ndarray) -> Contributions:
     amounts = found.values.abs()
     totals = amounts.sum(axis=1).to_numpy()
     gaps = predictions - found.total()
-    wrong = ~(np.abs(gaps) <= _ROUNDING * (np.abs(found.baseline) + totals))
+    wrong = ~(np.abs(gaps) <= _ROUNDING * (np.abs(found.base_value) + totals))
     if wrong.any():
         first = wrong.argmax()
         raise ValueError(
@@ -104,7 +104,7 @@ def _reconcile(found: Contributions, predictions: np.ndarray) -> Contributions:
             "predict_contributions must agree with its predict."
         )
     shares = np.divide(gaps, totals, out=np.zeros(len(gaps)), where=totals > 0)
-    return Contributions(found.baseline, found.values + amounts.mul(shares, axis=0))
+    return Contributions(found.base_value, found.values + amounts.mul(shares, axis=0))
 
 
 def _by_role(found: Contributions, schema: Schema) -> pd.DataFrame:
@@ -112,13 +112,14 @@ def _by_role(found: Contributions, schema: Schema) -> pd.DataFrame:
     columns = list(dict.fromkeys([*schema.columns, *found.values]))
     values = found.values.reindex(columns=columns, fill_value=0.0)
     place, date = schema.with_role("north", "east"), schema.date_columns
-    # Only another package's model can have used the id, and then it is shown.
-    unused_id = [name for name in schema.with_role("id") if not values[name].any()]
-    reasons = values.drop(columns=[*place, *date, *unused_id])
+    # Another package's model may have used the id or a counter, and then it is shown.
+    labels = schema.with_role("id", "unused")
+    unused = [name for name in labels if not values[name].any()]
+    reasons = values.drop(columns=[*place, *date, *unused])
     reasons = reasons.rename(
         columns={name: f"{name} (column)" for name in _OWN_COLUMNS}
     )
-    reasons.insert(0, "typical_price", found.baseline)
+    reasons.insert(0, "typical_price", found.base_value)
     return reasons.assign(
         location=values[place].sum(axis=1), market=values[date].sum(axis=1)
     )

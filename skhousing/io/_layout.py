@@ -163,7 +163,7 @@ def _remarks(grid: pd.DataFrame, counts: np.ndarray, typed: np.ndarray) -> np.nd
 def _are_notes(
     cells: pd.DataFrame, n_filled: np.ndarray, typed: np.ndarray, width: int
 ) -> np.ndarray:
-    """Tell notes and rows of units from homes of which little is known."""
+    """Separate notes and rows of units from homes of which little is known."""
     values, words = _classify(cells)
     starts_row = (n_filled == 1) & words[:, np.argmax((cells != "").any())]
     # A unit is a word in a column of numbers, with few other words beside it.

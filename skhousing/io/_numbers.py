@@ -133,7 +133,7 @@ class Numbers:
         )
 
     def _is_a_slip(self, unsure: np.ndarray) -> bool:
-        """Tell cells such as 250.00 that are too few to make 250.000 a decimal."""
+        """Return whether cells like 250.00 are too few to make 250.000 a decimal."""
         n_sure = self.cells.count(self.point ^ self.comma)
         return n_sure < _FEWEST_SHORTER * self.cells.count(unsure)
 

@@ -217,7 +217,7 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         Parameters
         ----------
         dates : date or array-like of dates
-            Spelled as in the date column.
+            Spelled as in the date column. None means the date of the last sale.
         confidence_level : float, default=0.9
             The coverage of the band.
 

@@ -1,5 +1,6 @@
 """Take the market out of prices, and put it back."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import (
@@ -36,6 +38,13 @@ from skhousing.schema import (
 )
 
 
+def _index_has(method: str) -> Callable[[Any], bool]:
+    def check(self: "MarketIndexRegressor") -> bool:
+        return self.index_estimator is None or hasattr(self.index_estimator, method)
+
+    return check
+
+
 class MarketIndexRegressor(MetaRegressor):
     """Fit a regressor on prices with the market taken out, and put it back by date.
 
@@ -50,7 +59,8 @@ class MarketIndexRegressor(MetaRegressor):
         Takes X and prices in currency. None means a GAM on log price.
     index_estimator : estimator, default=None
         Is fitted on the sales and prices, and predicts the price level at each row's
-        date, as 1 at the last sale. None means a :class:`~skhousing.HedonicPriceIndex`.
+        date, on any positive scale. None means a :class:`~skhousing.HedonicPriceIndex`.
+        ``restate``, ``price_index`` and ``index_`` exist only if it has them.
     seasonal : bool, default=True
         Whether the default index may have a yearly cycle.
     passthrough : bool, default=False
@@ -142,8 +152,8 @@ class MarketIndexRegressor(MetaRegressor):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            The sales. One without a date, or with a lone date far beyond the rest,
-            is taken to be at the average level.
+            The sales. One is taken to be at the average level if it has no date, or one
+            so long after the others that it looks mistyped.
         y : array-like of shape (n_samples,)
             Positive prices.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -169,7 +179,9 @@ class MarketIndexRegressor(MetaRegressor):
         if (counted := ~np.isnan(years) & (weights > 0)).any():
             self._last_year = last_sale_year(years[counted], weights[counted])
             dated = years <= self._last_year
-            log_levels = np.log(self.index_estimator_.predict(table))
+            log_levels = np.log(np.ravel(self.index_estimator_.predict(table)))
+            self._last_level = np.exp(log_levels[years == self._last_year].mean())
+            log_levels -= np.log(self._last_level)
             average = np.average(log_levels[dated], weights=weights[dated])
             prices = prices / np.exp(np.where(dated, log_levels, average))
             years = np.where(dated, years, np.nan)
@@ -226,6 +238,13 @@ class MarketIndexRegressor(MetaRegressor):
             table = table.assign(**self.schema_.date_cells(years))
         return features, table
 
+    def _levels(self, table: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
+        """Return each home's price level over the last sale's, and its uncertainty."""
+        if np.isnan(self._last_year):
+            return np.ones(len(table)), pd.DataFrame(index=table.index)
+        levels, uncertainty = predict_with_uncertainty(self.index_estimator_, table)
+        return levels / self._last_level, uncertainty
+
     def predict(self, X: TableLike) -> np.ndarray:
         """Predict prices at each row's date.
 
@@ -241,7 +260,7 @@ class MarketIndexRegressor(MetaRegressor):
         """
         features, table = self._split(X)
         restated = np.ravel(self.regressor_.predict(features))
-        return restated * self.index_estimator_.predict(table)
+        return restated * self._levels(table)[0]
 
     def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
         """Predict prices, with the uncertainty of the regressor and of the index.
@@ -260,7 +279,7 @@ class MarketIndexRegressor(MetaRegressor):
         """
         features, table = self._split(X)
         restated, of_regressor = predict_with_uncertainty(self.regressor_, features)
-        levels, of_index = predict_with_uncertainty(self.index_estimator_, table)
+        levels, of_index = self._levels(table)
         return restated * levels, of_regressor.assign(**of_index)
 
     def predict_contributions(
@@ -291,17 +310,18 @@ class MarketIndexRegressor(MetaRegressor):
         found = predict_contributions(
             self.regressor_, features, background=background, **kwargs
         ).rename({inner: name for name, inner in renamed.items()})
-        market = found.total() * (self.index_estimator_.predict(table) - 1)
+        market = found.total() * (self._levels(table)[0] - 1)
         by_date = dict.fromkeys(self.schema_.date_columns[:1], market)
         return found + Contributions(0.0, pd.DataFrame(by_date, table.index))
 
+    @available_if(_index_has("price_index"))
     def price_index(self, dates: Any, confidence_level: float = 0.9) -> pd.DataFrame:
         """Tabulate the index at any dates, past or future.
 
         Parameters
         ----------
         dates : date or array-like of dates
-            Spelled as in the date column.
+            Spelled as in the date column. None means the date of the last sale.
         confidence_level : float, default=0.9
             The coverage of the band.
 
@@ -313,6 +333,7 @@ class MarketIndexRegressor(MetaRegressor):
         check_is_fitted(self)
         return self.index_estimator_.price_index(dates, confidence_level)
 
+    @available_if(_index_has("restate"))
     def restate(self, prices: ArrayLike, dates: Any, to_date: Any = None) -> np.ndarray:
         """Restate prices at another date.
 

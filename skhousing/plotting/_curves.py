@@ -5,8 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skhousing.base import find_part
-from skhousing.gam import GAMRegressor
+from skhousing.base import SupportsCurves, find_part
 from skhousing.plotting import _style
 
 _MAX_TERMS = 12
@@ -67,9 +66,9 @@ class GAMCurvesDisplay:
         display : GAMCurvesDisplay
             The display.
         """
-        gam = find_part(estimator, GAMRegressor)
+        gam = find_part(estimator, SupportsCurves)
         if terms is None:
-            terms = list(gam.terms_)
+            terms = list(gam.term_importances_)
             if len(terms) > _MAX_TERMS:
                 importances = pd.Series(gam.term_importances_)
                 terms = list(importances.nlargest(_MAX_TERMS).index)

@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skhousing.base import find_part
-from skhousing.market import HedonicPriceIndex
+from skhousing.base import SupportsPriceIndex, find_part
 from skhousing.plotting import _style
+from skhousing.schema import Clock
 
 
 class PriceIndexDisplay:
@@ -50,7 +50,8 @@ class PriceIndexDisplay:
         Parameters
         ----------
         estimator : estimator
-            A :class:`~skhousing.HedonicPriceIndex`, or a model that holds one.
+            An index with :class:`~skhousing.base.SupportsPriceIndex`, such as a
+            :class:`~skhousing.HedonicPriceIndex`, or a model that holds one.
         years_ahead : float, default=None
             The length of the forecast. None means a quarter of the history, or a
             year if that is less.
@@ -62,12 +63,15 @@ class PriceIndexDisplay:
         display : PriceIndexDisplay
             The display.
         """
-        index = find_part(estimator, HedonicPriceIndex)
-        first, last = index.first_year_, index.last_year_
+        index = find_part(estimator, SupportsPriceIndex)
+        last_sale = index.price_index(None)["date"]
+        dates = pd.concat([index.index_["date"], last_sale])
+        clock = Clock.of(dates)
+        first, last = clock.to_years(dates)[[0, -1]]
         if years_ahead is None:
             years_ahead = min((last - first) / 4, 1)
         history, forecast = (
-            index.price_index(index.schema_.clock.from_years(np.linspace(*ends, 200)))
+            index.price_index(clock.from_years(np.linspace(*ends, 200)))
             for ends in [(first, last), (last, last + years_ahead)]
         )
         return cls(history, forecast, index.index_).plot(ax)

@@ -1,6 +1,8 @@
 """What each column of a table is, and which rows are one home or one sale.
 
-This is the only part of the package that guesses. :func:`infer_schema` is the way in.
+No other subpackage decides a column's role. :func:`infer_schema` decides for a table.
+An estimator calls :func:`fit_schema` in ``fit``, and :func:`read_homes` afterwards. A
+function that is given a model calls :func:`find_schema`.
 """
 
 from skhousing.schema import levels, names, quantities

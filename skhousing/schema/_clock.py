@@ -23,15 +23,21 @@ _SILENCE_OVER_USUAL = 3.0
 
 
 def are_compact_dates(values: np.ndarray) -> bool:
-    """Tell numbers such as 20240131. Registers write 0 where there is no date."""
+    """Return whether the numbers are dates such as 20240131, or 0 for none."""
     written = values[values > 0]
     year, month, day = written // 10_000, written // 100 % 100, written % 100
     valid = (year >= FIRST_YEAR) & (year <= LAST_YEAR) & (month <= 12) & (day <= 31)
     return bool((valid & (written % 1 == 0)).sum() > _MOSTLY_DATES * len(written))
 
 
+def are_compact_months(values: np.ndarray) -> bool:
+    """Return whether the numbers are months such as 202401."""
+    written = values[values > 0]
+    return are_compact_dates(100 * written + 1) and bool((written % 100).all())
+
+
 def are_years(values: np.ndarray) -> bool:
-    """Tell numbers such as 2024 or 2024.5, among which 0 may stand for none."""
+    """Return whether the numbers are years such as 2024.5, or 0 for none."""
     written = values[values > 0]
     return (
         len(written) > 0 and FIRST_YEAR <= written.min() <= written.max() <= LAST_YEAR
@@ -95,7 +101,9 @@ class Clock:
         if stored_kind(column) != "number":
             return cls()
         values = to_numbers(column)
-        if are_compact_dates(values) or np.isnan(values).all():
+        if np.isnan(values).all():
+            return cls()
+        if are_compact_dates(values) or are_compact_months(values):
             return cls()
         if are_years(values):
             return cls(calendar=False, year=1.0)

@@ -47,7 +47,7 @@ class ColumnInfo:
     dayfirst: bool | None = None
 
     def is_read(self, dtype: Any) -> bool:
-        """Tell a dtype that needs no converting to this kind."""
+        """Return whether a dtype needs no converting to this kind."""
         stored = "iufb" if self.kind == "number" else "M"
         return self.kind == "category" or dtype.kind in stored
 

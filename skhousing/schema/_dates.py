@@ -16,6 +16,7 @@ from skhousing.schema._kinds import AMBIGUOUS_DATES
 _MIN_FILLED = 0.5
 # Dates of construction or of earlier sales are spread far wider than those of sale.
 _MAX_SPREAD_OVER_LEAST = 3.0
+_LAST_DAY = 31  # a column "date" with no larger number may be the day of the month
 
 
 def find_date(
@@ -58,7 +59,10 @@ def _holds_dates(column: pd.Series, info: ColumnInfo) -> bool:
         # Bare years, and dates stored as categories, need the name.
         return named and not parse_dates(column, dayfirst=True)[1].any()
     values = to_numbers(column)
-    return are_compact_dates(values) or (named and are_years(values))
+    if are_compact_dates(values) or (named and are_years(values)):
+        return True
+    # Other numbers, such as a spreadsheet's count of days, need an unmistakable name.
+    return names.is_sale_date(str(column.name)) and np.nanmax(values) > _LAST_DAY
 
 
 def _least_spread(
@@ -67,7 +71,7 @@ def _least_spread(
     spreads = {}
     for name in candidates:
         column = table[name]
-        if columns[name].kind == "number" and are_years(to_numbers(column)):
+        if columns[name].kind == "number" and not are_compact_dates(to_numbers(column)):
             return list(candidates)
         low, high = np.nanquantile(to_days(column, dayfirst=True), [0.05, 0.95])
         spreads[name] = high - low

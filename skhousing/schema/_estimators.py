@@ -156,7 +156,7 @@ def hand_down(schema: Schema, estimator: BaseEstimator) -> BaseEstimator:
 
 
 def takes_roles(model: Any) -> bool:
-    """Tell a model that ends in an estimator with column roles.
+    """Return whether a model ends in an estimator with column roles.
 
     Parameters
     ----------

@@ -14,9 +14,9 @@ from skhousing.schema._column import ColumnInfo
 from skhousing.schema._kinds import follows_a_count, holds_codes
 
 _PROBE = 1000  # rows
-# Shares of the rows. Few homes sell more than four times, so a property's id has at
-# least the first as distinct values. Past the second, levels cannot be told from noise.
-_MANY_VALUES, _NEARLY_UNIQUE = 0.25, 0.9
+# Distinct values, as a share of the rows. Few homes sell more than four times.
+_MANY_VALUES = 0.25
+_NEARLY_UNIQUE = 0.9  # past this, the effects of levels cannot be told from noise
 _MIN_UNIQUE_TEXT = 20  # values; in a smaller table any category is nearly unique
 # Rows that share an id agree on the typical feature this far beyond chance (Cohen's
 # kappa). It is under 1 because homes are altered and records have gaps.
@@ -24,8 +24,8 @@ _MIN_AGREEMENT = 0.85
 _MIN_PAIRS = 3
 # Agreeing on a feature says little if two rows taken at random usually do.
 _MAX_CHANCE_AGREEMENT = 0.6
-# Few quantities have this many digits in every row, and fewer have the second.
-_CODE_DIGITS, _LONG_CODE_DIGITS = 5, 8
+_CODE_DIGITS = 5  # few quantities have this many digits in every row
+_LONG_CODE_DIGITS = 8  # hardly any has this many
 # The quartiles of evenly spread codes are half of their range apart. Those of a
 # quantity, which has tails, are closer.
 _MIN_QUARTILE_SHARE = 0.4
@@ -139,7 +139,7 @@ def _as_label(
 
 
 def _is_serial(values: np.ndarray) -> bool:
-    """Tell numbers that were counted off, even if since shuffled or thinned out."""
+    """Return whether numbers were counted off, even if since shuffled or thinned."""
     if len(values) < _MIN_COUNTER_ROWS:
         return False
     if np.mean(np.abs(np.diff(values)) == 1) > _NEARLY_UNIQUE:
@@ -156,7 +156,7 @@ def _is_serial(values: np.ndarray) -> bool:
 
 
 def _look_like_codes(values: np.ndarray) -> tuple[bool, bool]:
-    """Tell whole numbers that could be codes, and those too long to be much else."""
+    """Return whether numbers could be codes, and are too long to be much else."""
     if values.min() < 0:
         return False, False
     digits = np.floor(np.log10(values.clip(1))) + 1
@@ -170,7 +170,7 @@ def _look_like_codes(values: np.ndarray) -> tuple[bool, bool]:
 def _repeats_with_features(
     codes: pd.DataFrame, name: str, others: Mapping[str, ColumnInfo]
 ) -> bool:
-    """Tell whether the rows that share a value also share their features."""
+    """Return whether the rows that share a value also share their features."""
     own = codes[name].to_numpy()
     order = np.argsort(own, kind="stable")
     paired = (np.diff(own[order]) == 0) & (own[order][1:] >= 0)

@@ -14,9 +14,9 @@ from skhousing.schema.levels import MISSING, factorize
 _SAME_SPOT = 1.5
 # With more different homes than this, one point is a block of flats or a postcode.
 _MAX_HOMES_AT_A_POINT = 2
-# Shares of distinct values. Ids that hardly ever repeat may number the sales and not
-# the homes. Where features hardly ever repeat, rows that share them are one home.
+# With a larger share of distinct values, ids may number the sales and not the homes.
 _MAX_DISTINCT_HOME_IDS = 0.99
+# With a larger share of distinct rows, two that share their features are one home.
 _MIN_DISTINCT_FEATURES = 0.8
 
 
@@ -133,7 +133,7 @@ class RowKeys:
         return np.linalg.norm(self.points - other.points, axis=-1)
 
     def is_same_sale(self, other: Self) -> np.ndarray:
-        """Tell rows that are identical but for the id, or at one spot on one date."""
+        """Mark the rows that are identical but for the id, or share a spot and date."""
         same_day_and_spot = (self.years == other.years) & (
             self.distance(other) < _SAME_SPOT
         )
@@ -141,7 +141,7 @@ class RowKeys:
 
 
 class HomeRecognizer:
-    """Tell which of some sales were of a given home.
+    """Find which of some sales were of a given home.
 
     A sale is of the home if it has the home's id, or is at its very spot. Where several
     homes share a point, as flats do, the features must be identical too. With neither

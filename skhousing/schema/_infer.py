@@ -1,4 +1,4 @@
-"""Decide what each column of a table is. No other module guesses."""
+"""Decide each column's kind and role."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -47,8 +47,9 @@ def infer_schema(
     """Decide each column's kind and role, and give the reason.
 
     Every estimator, splitter and report asks this function, so they all see the same
-    table. "auto" goes by a column's values, and by the words of its name only to break
-    ties. Each parameter takes names or positions, and None turns a role off.
+    table. "auto" goes by a column's values, and by the words of its name where the
+    values cannot tell. Each parameter takes names or positions, and None turns a role
+    off.
 
     Parameters
     ----------
@@ -62,13 +63,14 @@ def infer_schema(
     coordinate_units : {"auto", "degrees", "m", "ft"}, default="auto"
         Their units.
     id_column : "auto", str, int or None, default="auto"
-        The property's id. It is never a feature, but links a home's own sales.
+        The property's id. It is never a feature, but tells which sales are of one home.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     price_column : "auto", str, int or None, default=None
         The price, for a table that holds it.
     area_column : "auto", str, int or None, default=None
-        The neighbourhood or postcode, by which reports group sales.
+        The neighbourhood or postcode (not the floor area), by which reports group
+        sales.
     keep : list of str or int, default=None
         Columns to keep as features, though they look like ids, counters or codes.
     schema : Schema, default=None
@@ -231,9 +233,11 @@ def _find_roles(
     for name, label in labels.items():
         if label.of_groups:
             columns[name] = ColumnInfo("category", label.reason)
-        # Evenly spaced values that are all there is to fit on must be meant.
-        elif len(known) > 1:
-            columns[name] = replace(columns[name], role="unused", reason=label.reason)
+        elif len(known) > 1:  # Even a counter is kept if it is the only column.
+            reason = label.reason
+            if label.rank is not None:
+                reason += ", but it is not the id_column"
+            columns[name] = replace(columns[name], role="unused", reason=reason)
 
 
 def _settle_units(table: pd.DataFrame, found: Schema, earlier: Schema | None) -> Schema:
@@ -256,5 +260,5 @@ def _settle_units(table: pd.DataFrame, found: Schema, earlier: Schema | None) ->
 
 
 def _counts_time(column: pd.Series) -> bool:
-    """Tell text or categories that are all numbers, such as years."""
+    """Return whether text or categories are all numbers, such as years."""
     return not pd.isna(parse_numbers(column.dropna())).any()

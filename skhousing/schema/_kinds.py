@@ -29,9 +29,10 @@ _MANY_LEVELS = 20
 _CODE_DIGITS = 5
 # Sizes and counts of a home go together at least this closely, and codes do not.
 _MIN_RANK_CORRELATION = 0.5
-# Shares of the written cells. Placeholders may be half, or more where the name
-# promises a price or a date. Other words are levels if they are common ("Studio").
-_MAX_PLACEHOLDERS, _MAX_PLACEHOLDERS_IF_NAMED, _MAX_OTHER_WORDS = 0.5, 0.6, 0.05
+# The most that may be unreadable in a column of numbers, as shares of its cells.
+_MAX_PLACEHOLDERS = 0.5  # such as "unknown"
+_MAX_PLACEHOLDERS_IF_NAMED = 0.6  # where the name promises a price or a date
+_MAX_OTHER_WORDS = 0.05  # commoner ones are levels, such as "Studio" among bedrooms
 _PLACEHOLDER = (
     r"(?i:p\.?o\.?a\.?|tb[acd]|unknown|none|missing|ask|not .*|.*request|#.*)"
 )
@@ -95,6 +96,10 @@ def _as_dates(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
     readable = has_form(cells.distinct) & ~unread
     if not is_mostly_readable(cells, readable):
         return None
+    # Many cells with digits are dates in a spelling that we cannot read, and not gaps.
+    misspelt = unread & matches(cells.distinct, r".*[1-9].*")
+    if cells.count(misspelt) > max(1, _MAX_OTHER_WORDS * len(column)):
+        return None
     if dayfirst is None and dates.is_ambiguous():
         return ColumnInfo("category", AMBIGUOUS_DATES)
     placeholders = _report_placeholders(column, "date", cells, unread)
@@ -144,7 +149,7 @@ def _report_placeholders(
 
 
 def is_mostly_readable(cells: Cells, readable: np.ndarray) -> bool:
-    """Tell numbers or dates with some placeholders among them from mixed text.
+    """Return whether text is numbers or dates, with only placeholders among them.
 
     Parameters
     ----------
@@ -173,7 +178,7 @@ def is_mostly_readable(cells: Cells, readable: np.ndarray) -> bool:
 
 
 def follows_a_count(values: np.ndarray, table: pd.DataFrame) -> bool:
-    """Tell values that rise or fall with a whole-number column, such as the rooms.
+    """Return whether values rise or fall with a whole-number column, such as rooms.
 
     Fractions are passed over because they include coordinates, which codes follow too.
     """
@@ -193,7 +198,7 @@ def follows_a_count(values: np.ndarray, table: pd.DataFrame) -> bool:
 
 
 def holds_codes(column: pd.Series) -> bool:
-    """Tell digits that label something, such as postcodes and ids, from quantities.
+    """Return whether a column's digits are labels, such as postcodes or ids.
 
     Parameters
     ----------

@@ -1,7 +1,8 @@
 """What a column's name says about it. This is the only list of such words.
 
-A name only breaks a tie between columns whose values could each serve. It is read as
-whole words, so "Electricity" is no city and "County" no count.
+A name settles what the values cannot, as when two columns could each serve. It is read
+as whole words, so "Electricity" is no city and "mandate" no date. Only a few words that
+are part of no unrelated one, such as "preis", are also found inside compounds.
 """
 
 import re
@@ -66,7 +67,7 @@ _QUANTITY = _vocabulary(
 # Too distinctive to be part of an unrelated word, so they are found inside compounds
 # such as "Kaufpreis" and "lowprice".
 _IN_COMPOUNDS = re.compile(
-    "(price|preis|prijs|datum|fläche|sqft|m2|postcode|latitude|longitude|date$|area$)"
+    "(price|preis|prijs|datum|fläche|sqft|m2|postcode|latitude|longitude|area$)"
 )
 _KNOWN = frozenset().union(
     *(_PRICE, _AMOUNT, _DATE, _YEAR, _MONTH, _SALE, _LISTING, _EARLIER, _AVERAGE),
@@ -124,42 +125,42 @@ def _has_only(name: str, vocabulary: frozenset[str]) -> bool:
 
 
 def is_price(name: str) -> bool:
-    """Tell the name of a price of any sort."""
+    """Return whether it names a price of any sort."""
     # "Sale amount", "Sold for" and "Valeur fonciere" have no word for price.
     phrase = len(words(name)) > 1 and _has(name, _AMOUNT)
     return _has(name, _PRICE) or (phrase and _has_only(name, _AMOUNT | _SALE))
 
 
 def may_be_price(name: str) -> bool:
-    """Tell a name such as "Sold", which is a price if the column holds numbers."""
+    """Return whether it is like "Sold", a price if the column holds numbers."""
     return plain_name(name) in ("sold", "paid", "amount")
 
 
 def is_unit_price(name: str) -> bool:
-    """Tell the name of a price for each unit of area."""
+    """Return whether it names a price for each unit of area."""
     money = is_price(name) or re.search("[$€£]", name)
     abbreviated = re.fullmatch("pp?s[fm]", plain_name(name))
     return bool((money and _has(name, _PER | _AREA_UNIT)) or abbreviated)
 
 
 def is_estimate(name: str) -> bool:
-    """Tell the name of a model's estimate of the price."""
+    """Return whether it names a model's estimate of the price."""
     return plain_name(name) in _ESTIMATE
 
 
 def of_other_sales(name: str) -> bool:
-    """Tell the name of a figure from an earlier sale, or from an average of sales."""
+    """Return whether it names a figure from an earlier sale, or an average of sales."""
     return _has(name, _EARLIER | _AVERAGE | _AREAS[0])
 
 
 def of_listing(name: str) -> bool:
-    """Tell the name of a price or date that belongs to the listing, not the sale."""
+    """Return whether it names a price or date of the listing, not of the sale."""
     return _has(name, _LISTING)
 
 
 def of_building(name: str) -> bool:
-    """Tell the name of a date of construction, renovation or lease."""
-    return _has(name, _BUILDING)
+    """Return whether it names a date of construction, renovation or lease."""
+    return _has(name, _BUILDING) and not _has(name, _SALE)
 
 
 def prefer_sale(candidates: Sequence[str]) -> list[str]:
@@ -175,17 +176,22 @@ def prefer_sale(candidates: Sequence[str]) -> list[str]:
 
 
 def is_date(name: str) -> bool:
-    """Tell the name of a date."""
+    """Return whether it names a date."""
     return _has(name, _DATE) or plain_name(name) in ("sold", "soldon", "soldat")
 
 
+def is_sale_date(name: str) -> bool:
+    """Return whether it is a name such as "Date" or "date_sold", and says no more."""
+    return _is_part_of_date(name, _DATE)
+
+
 def is_sale_year(name: str, *, bare: bool) -> bool:
-    """Tell a name such as "YrSold". With ``bare``, "Year" alone will do."""
+    """Return whether it is like "YrSold". With ``bare``, "Year" alone will do."""
     return _is_part_of_date(name, _YEAR) and (bare or _has(name, _SALE))
 
 
 def is_sale_month(name: str) -> bool:
-    """Tell a name such as "MoSold" or "Month"."""
+    """Return whether it is like "MoSold" or "Month"."""
     return _is_part_of_date(name, _MONTH)
 
 
@@ -194,27 +200,27 @@ def _is_part_of_date(name: str, unit: frozenset[str]) -> bool:
 
 
 def is_latitude(name: str) -> bool:
-    """Tell the name of a latitude."""
+    """Return whether it names a latitude."""
     return _has(name, _LATITUDE)
 
 
 def is_longitude(name: str) -> bool:
-    """Tell the name of a longitude."""
+    """Return whether it names a longitude."""
     return _has(name, _LONGITUDE)
 
 
 def is_northing(name: str) -> bool:
-    """Tell the name of a northing."""
+    """Return whether it names a northing."""
     return "northing" in words(name)
 
 
 def is_easting(name: str) -> bool:
-    """Tell the name of an easting."""
+    """Return whether it names an easting."""
     return "easting" in words(name)
 
 
 def is_coordinate(name: str) -> bool:
-    """Tell the name of a latitude or a longitude."""
+    """Return whether it names a latitude or a longitude."""
     return is_latitude(name) or is_longitude(name)
 
 
@@ -226,52 +232,52 @@ def leans_north(name: str) -> int:
 
 
 def is_quantity(name: str) -> bool:
-    """Tell the name of something measured or counted."""
+    """Return whether it names something measured or counted."""
     return _has(name, _QUANTITY | _AREA_UNIT | _FLOOR_AREA | _YEAR | _PRICE)
 
 
 def is_floor_area(name: str) -> bool:
-    """Tell the name of a building's area."""
+    """Return whether it names a building's area."""
     area = _has(name, _FLOOR_AREA) or words(name) == ("size",)
     return area and not is_unit_price(name) and not _has(name, _LAND)
 
 
 def is_bare_id(name: str) -> bool:
-    """Tell a name such as "ID" or "Parcel no", which can only be an identifier's."""
+    """Return whether it is like "ID" or "Parcel no", which can only be an id."""
     identifies = _has(name, _ID | _PERHAPS_ID)
     return identifies and _has_only(name, _ID | _PERHAPS_ID | _NUMBER | _HOME)
 
 
 def is_id(name: str) -> bool:
-    """Tell the name of an identifier, whether of a home, a sale or anything else."""
+    """Return whether it names an identifier of a home, a sale or anything else."""
     numbered = _has(name, _NUMBER) and _has(name, _PERHAPS_ID | _RECORD)
     named = is_bare_id(name) or _has(name, _ID) or numbered
     return named and not is_quantity(name)
 
 
 def may_be_id(name: str) -> bool:
-    """Tell a name such as "tax_key", which is an identifier's if the values agree."""
+    """Return whether it is like "tax_key", an id if the values agree."""
     return _has(name, _PERHAPS_ID) and not is_quantity(name)
 
 
 def of_home(name: str) -> bool:
-    """Tell the name of an identifier of the property."""
+    """Return whether it names an identifier of the property."""
     return _has(name, _HOME) and not _has(name, _PARTY)
 
 
 def of_party_or_area(name: str) -> bool:
-    """Tell the name of an identifier of a person, a firm or an area."""
+    """Return whether it names an identifier of a person, a firm or an area."""
     return _has(name, _PARTY.union(_POSTCODE, *_AREAS))
 
 
 def is_postcode(name: str) -> bool:
-    """Tell the name of a postcode."""
+    """Return whether it names a postcode."""
     postal = _has(name, _POSTCODE) or {"post", "code"} <= set(words(name))
     return postal and not is_quantity(name)
 
 
 def is_code(name: str) -> bool:
-    """Tell the name of digits that are not quantities."""
+    """Return whether it names digits that are not quantities."""
     return is_id(name) or is_postcode(name) or "code" in words(name)
 
 

@@ -16,7 +16,7 @@ _MIN_SALES_PER_DATE = 1.5
 
 
 def is_size(values: np.ndarray, weights: np.ndarray) -> bool:
-    """Tell an area or a count, whose ratio to another has a meaning."""
+    """Return whether it is an area or a count, whose ratios have a meaning."""
     known = ~np.isnan(values) & (weights > 0)
     values, weights = values[known], weights[known]
     if len(np.unique(values[:_PROBE])) < _MIN_SIZE_VALUES:
@@ -26,13 +26,13 @@ def is_size(values: np.ndarray, weights: np.ndarray) -> bool:
 
 
 def is_building_year(values: np.ndarray) -> bool:
-    """Tell a year of construction or renovation, where 0 may stand for never."""
+    """Return whether it is a year of building or renovation, or 0 for never."""
     years, (first, last) = values[values > 0], _BUILDING_YEARS
     return bool(len(years) and np.mean((years > first) & (years < last)) > _NEARLY_ALL)
 
 
 def follows_date(column: pd.Series, years: np.ndarray, prices: np.ndarray) -> bool:
-    """Tell a column that the date of sale determines, such as an interest rate."""
+    """Return whether the date of sale determines it, as it does an interest rate."""
     dates, values = pd.factorize(years[:_PROBE])[0], factorize(column.iloc[:_PROBE])[0]
     value_on_date = np.empty(dates.max() + 1, dtype=int)
     value_on_date[dates] = values

@@ -237,8 +237,9 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         return self._likeness_model.predict_terms(table, names).round(_EFFECT_DECIMALS)
 
     def _keys(self, table: pd.DataFrame, likeness: pd.DataFrame) -> RowKeys:
-        # A model's terms stand in for the features, so that no other column can change
-        # whether a sale is recognised, and with that the direction of its own effect.
+        # With a model, a sale is recognised by its likeness terms alone. Otherwise a
+        # change to a monotone column could make a sale its own neighbour, and so move
+        # the prediction the wrong way.
         features = None if self._likeness_model is None else likeness
         keys = RowKeys.of(table, self.schema_, features)
         return replace(keys, years=np.nan_to_num(keys.years, nan=self._last_year))

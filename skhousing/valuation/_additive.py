@@ -55,7 +55,7 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     It is smooth, needs few sales, and can be read term by term. A GAM gives each
     feature a curve, with outliers discounted. Its residuals are kriged (averaged over
     nearby, similar sales) to give the location, and the GAM is then fitted again
-    without that, which is one round of backfitting.
+    on log price less the location, which is one round of backfitting.
 
     It has no term for the date. Give it prices with the market taken out, as in
     ``MarketIndexRegressor(LogTargetRegressor(AdditiveRegressor()))``.

@@ -11,7 +11,12 @@ from skhousing._utils.frames import column_names
 from skhousing._utils.meta import optional_weights
 from skhousing._utils.optional import import_extra
 from skhousing._utils.threads import count_threads, limit_blas_threads
-from skhousing.base import Contributions, SupportsContributions, predict_contributions
+from skhousing.base import (
+    Contributions,
+    SupportsContributions,
+    predict_contributions,
+    supports,
+)
 from skhousing.schema import ColumnInfo, Schema, hand_down
 from skhousing.valuation._booster import HuberBoostingRegressor
 
@@ -64,7 +69,7 @@ def explain_booster(
     booster: Any, matrix: np.ndarray, background: np.ndarray
 ) -> Contributions:
     """Split a booster's predictions by column: exactly, if it is ours or of trees."""
-    if isinstance(booster, SupportsContributions):
+    if supports(booster, SupportsContributions):
         return predict_contributions(booster, matrix, background=background)
     if hasattr(booster, "get_booster"):
         import xgboost
@@ -73,7 +78,7 @@ def explain_booster(
         found = booster.get_booster().predict(
             xgboost.DMatrix(matrix), pred_contribs=True, iteration_range=used
         )
-        baseline, values = found[:, -1], found[:, :-1]
+        base_value, values = found[:, -1], found[:, :-1]
     else:
         shap = import_extra("shap", "diagnostics")
         try:
@@ -81,5 +86,5 @@ def explain_booster(
         except ValueError:  # It is not made of trees that shap can read.
             return predict_contributions(booster, matrix, background=background)
         values = explainer.shap_values(matrix, check_additivity=False)
-        baseline = np.ravel(explainer.expected_value)[0]
-    return Contributions(baseline, pd.DataFrame(values, columns=column_names(matrix)))
+        base_value = np.ravel(explainer.expected_value)[0]
+    return Contributions(base_value, pd.DataFrame(values, columns=column_names(matrix)))

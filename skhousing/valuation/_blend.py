@@ -312,7 +312,7 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         baseline = predict_contributions(self.baseline_, table, **kwargs)
         blocks = [self._explain_boosters(block) for block in in_blocks(table)]
         boosters = Contributions(
-            np.concatenate([np.ravel(block.baseline) for block in blocks]),
+            np.concatenate([np.ravel(block.base_value) for block in blocks]),
             pd.concat([block.values for block in blocks]),
         )
         return baseline * share + boosters + (1 - share) * self.median_

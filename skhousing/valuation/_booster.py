@@ -28,8 +28,8 @@ _TREE_PARAMETERS = {
     "reg_lambda": 3.0,
     "subsample": 0.7,
 }
-# Errors count less past the first figure plus the second times their mean size, which
-# is about 2.5 once only noise is left. Before that, large errors are signal.
+# Huber's threshold is floor + slope * mean absolute error. It starts high, while large
+# errors are still signal, and falls to about 2.5 once only noise is left.
 _HUBER_FLOOR, _HUBER_SLOPE = 1.5, 1.25
 # Noise over the standard deviation of the target, where a model explains nine tenths.
 _TYPICAL_NOISE = 0.3

@@ -41,8 +41,8 @@ ADDITIVE_PREDICTION = "additive__prediction"
 # A rarer level's effect is mostly its own rows' prices, which the trees would learn.
 _MIN_LEVEL_COUNT = 5
 _MAX_RATIO_COLUMNS = 5  # which make ten ratios
-# A quality within about a fifth of its standard deviation of zero (this share of its
-# variance) is taken for terms that cancel.
+# A sum whose square is under this share of its variance is near zero because its terms
+# cancel. See _share_out.
 _CANCELLING = 0.05
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
@@ -248,7 +248,11 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         return terms[self._free].to_numpy(dtype=float)
 
     def _outputs(self, table: pd.DataFrame, parts: Decomposition) -> Iterator[_Output]:
-        """Yield every output but the prediction. Those of quality have no sources."""
+        """Yield every output but the prediction.
+
+        Those made from the quality have no fixed sources, as their effect is shared
+        among each home's own terms.
+        """
         schema, directions = self.schema_, self.additive_.monotonic_cst_
         values = {name: self._feature(table, parts, name) for name in schema.features}
         for name, column in values.items():
@@ -361,7 +365,9 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             of_quality, terms, self._quality_variance
         ).items():
             effects[name] += share
-        return Contributions(contributions.baseline, pd.DataFrame(effects, table.index))
+        return Contributions(
+            contributions.base_value, pd.DataFrame(effects, table.index)
+        )
 
     def get_feature_names_out(
         self, input_features: Sequence[str] | None = None

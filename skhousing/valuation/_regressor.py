@@ -48,7 +48,8 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     coordinate_units : {"auto", "degrees", "m", "ft"}, default="auto"
         Their units.
     id_column : "auto", str, int or None, default="auto"
-        The property's id. It is never a feature, but links a home's own sales.
+        The property's id. It is never a feature. Where there are coordinates, it links
+        a home to its own earlier sales.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None

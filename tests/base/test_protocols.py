@@ -160,3 +160,42 @@ def test_log_contributions_become_money_in_proportion(seed):
     money = Contributions(12.0, effects).exp()
     assert_allclose(money.total(), np.exp(12 + effects.sum(axis=1)))
     assert_allclose(money.values[0] / money.values[1], effects[0] / effects[1])
+
+
+class KnownIndex(BaseEstimator):
+    """Ten percent a year from 100 in 2020, with no method but the two."""
+
+    def fit(self, X, y):
+        self.rate_ = 1.1
+        return self
+
+    def predict(self, X):
+        years = (X["sale_date"] - pd.Timestamp("2020-01-01")).dt.days / 365.25
+        return 100 * self.rate_**years
+
+
+class DrawnIndex(KnownIndex):
+    index_ = pd.DataFrame({"date": pd.to_datetime(["2020-01-01"]), "observed": 100})
+
+    def price_index(self, dates, confidence_level=0.9):
+        dates = pd.to_datetime(["2024-01-01"] if dates is None else dates)
+        levels = self.predict(pd.DataFrame({"sale_date": dates}))
+        return pd.DataFrame({"date": dates, "index": levels, "low": 0, "high": 200})
+
+
+def test_an_index_needs_only_fit_and_predict_and_may_have_any_scale(sales):
+    X, y = sales
+    model = MarketIndexRegressor(index_estimator=KnownIndex()).fit(X, y)
+    assert not hasattr(model, "restate")
+    assert_allclose(explain_prices(model, X[-1:])["market"], 0, atol=1e-6)
+    found = find_comparables(model, X[-2:], X, y)
+    growth = 1.1 ** (found["age"] / 365.25) - 1
+    assert_allclose(found["date_adjustment"], found["price"] * growth, rtol=1e-6)
+    with pytest.raises(TypeError, match="no part with the protocol SupportsPriceIndex"):
+        plotting.PriceIndexDisplay.from_estimator(model)
+
+
+def test_an_index_from_outside_can_be_drawn(sales):
+    model = MarketIndexRegressor(index_estimator=DrawnIndex()).fit(*sales)
+    history = plotting.PriceIndexDisplay.from_estimator(model).history
+    assert_allclose(history["index"].iloc[[0, -1]], [100, 146.41])

@@ -67,7 +67,7 @@ def test_reasons_that_do_not_add_up_are_refused(town, valuer, monkeypatch, facto
 
     def shrunk(self, X, **kwargs):
         found = honest(self, X)
-        return Contributions(found.baseline, factor * found.values)
+        return Contributions(found.base_value, factor * found.values)
 
     monkeypatch.setattr(HuberBoostingRegressor, "predict_contributions", shrunk)
     with pytest.raises(ValueError, match="do not add up to the prediction in"):

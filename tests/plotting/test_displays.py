@@ -75,7 +75,7 @@ def test_every_kind_of_gam_term(town):
     area = display.axes_[list(gam.terms_).index("area")]
     assert_allclose(area.lines[0].get_ydata(), gam.term_curve("area")["effect"])
     assert len(plotting.GAMCurvesDisplay.from_estimator(gam).axes_) == 12
-    with pytest.raises(TypeError, match="holds no GAMRegressor"):
+    with pytest.raises(TypeError, match="no part with the protocol SupportsCurves"):
         plotting.GAMCurvesDisplay.from_estimator(DummyRegressor().fit(*town[:2]))
 
 

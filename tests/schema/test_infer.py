@@ -82,7 +82,7 @@ def test_dates_that_read_both_ways_are_an_error(X):
 
 def test_a_year_and_a_month_make_a_date(X):
     dates = X.pop("sale_date").dt
-    X = X.assign(MoSold=dates.month, YrSold=dates.year)
+    X = X.assign(MoSold=dates.month, YrSold=dates.year, date=dates.day)
     schema = infer_schema(X)
     assert schema.date_column == ["YrSold", "MoSold"]
     assert (schema.dates(X).dt.to_period("M") == dates.to_period("M")).all()
@@ -221,3 +221,36 @@ def test_a_named_role_overrules_a_schema_and_the_rest_is_kept(X):
 def test_mistaken_roles_are_explained(X, roles, message):
     with pytest.raises(ValueError, match=message):
         infer_schema(X, **roles)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda dates: 100 * dates.dt.year + dates.dt.month,
+        lambda dates: (dates - pd.Timestamp("1899-12-30")).dt.days,
+        lambda dates: (dates - pd.Timestamp("1970-01-01")).dt.total_seconds(),
+    ],
+    ids=["months", "spreadsheet days", "seconds"],
+)
+def test_numbers_named_as_the_date_run_evenly_in_time(X, spell):
+    true_years = infer_schema(X).years(X)
+    X["sale_date"] = spell(X["sale_date"])
+    schema = infer_schema(X)
+    assert np.corrcoef(schema.years(schema.read(X)), true_years)[0, 1] > 0.999
+
+
+def test_dates_of_which_many_cannot_be_read_are_an_error(X):
+    text = X["sale_date"].dt.strftime("%d %B %Y")
+    X["sale_date"] = text.str.replace("March", "März").str.replace("May", "Mai")
+    with pytest.raises(ValueError, match="'sale_date' has dates such as.*2024-01-31"):
+        infer_schema(X)
+
+
+def test_a_word_that_ends_in_date_is_no_date(X):
+    X = X[["area"]].assign(mandate=np.resize(["A1", "B2", "C3"], len(X)))
+    assert role_of(X, "mandate") == "category"
+
+
+def test_the_sale_of_a_building_is_not_its_construction(X):
+    X = X.rename(columns={"sale_date": "building_sale_date"})
+    assert infer_schema(X).date_column == "building_sale_date"
