@@ -23,6 +23,9 @@ _NAMED = (
     rf"(?:{_DAY}(?:{_GAP})?{_MONTH}(?:{_GAP})?|{_MONTH}{_GAP}{_DAY}{_GAP})"
     rf"(?:{_YEAR}|\d\d){_TIME}|{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}|{_MONTH_YEAR}"
 )
+# Such as 2024年1月31日, with a character of any script after each number.
+_SIGN = r"[^\x00-\x7f]"
+_MARKED = rf"{_YEAR}{_SIGN} ?\d\d?{_SIGN} ?\d\d?{_SIGN}"
 COMPACT = rf"{_YEAR}[01]\d[0-3]\d"
 _SERIAL = r"[2-6]\d{4}(?:\.\d+)?"  # a spreadsheet's count of days, 1954 to 2091
 _FIRST_TWO_DIGIT_YEAR = 69  # as in POSIX, 69 is 1969 and 68 is 2068
@@ -30,7 +33,7 @@ _FIRST_TWO_DIGIT_YEAR = 69  # as in POSIX, 69 is 1969 and 68 is 2068
 
 def looks_like_dates(text: pd.Series) -> np.ndarray:
     """Mark the values that are dates whatever their column is called."""
-    return matches(text, f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}")
+    return matches(text, f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_MARKED}")
 
 
 @dataclass
@@ -45,6 +48,9 @@ class Dates:
     def of(cls, cells: Cells, is_dates: bool = False) -> "Dates":
         """Read all that needs no choice. Bare digits are read only if ``is_dates``."""
         text = cells.distinct
+        if (marked := matches(text, _MARKED)).any():
+            dashed = text.str.replace(r"\D+", "-", regex=True).str.rstrip("-")
+            text = text.mask(marked, dashed)
         known = pd.Series(pd.NaT, index=text.index, dtype="datetime64[us]")
 
         def read(pattern: str, form: str) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import as_text, to_days, to_numbers
-from skhousing._utils.dates import parse_dates
+from skhousing._utils.dates import looks_like_dates, parse_dates
 from skhousing.schema import names
 from skhousing.schema._clock import are_compact_dates, are_years
 from skhousing.schema._column import ColumnInfo
@@ -29,6 +29,8 @@ def find_date(
         if not names.of_building(name) and table[name].notna().any()
     ]
     dates = [name for name in filled if _holds_dates(table[name], columns[name])]
+    # Beside real dates, categories such as "2024-01" are meant as a feature.
+    dates = dates or [name for name in filled if _has_dates_as_levels(table[name])]
     chosen = names.prefer_sale(dates)
     if len(chosen) > 1:
         chosen = _least_spread(table, chosen, columns)
@@ -63,6 +65,12 @@ def _holds_dates(column: pd.Series, info: ColumnInfo) -> bool:
         return True
     # Other numbers, such as a spreadsheet's count of days, need an unmistakable name.
     return names.is_sale_date(str(column.name)) and np.nanmax(values) > _LAST_DAY
+
+
+def _has_dates_as_levels(column: pd.Series) -> bool:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    return bool(looks_like_dates(as_text(pd.Series(column.cat.categories))).all())
 
 
 def _least_spread(

@@ -30,6 +30,7 @@ _LONG_CODE_DIGITS = 8  # hardly any has this many
 # quantity, which has tails, are closer.
 _MIN_QUARTILE_SHARE = 0.4
 _MIN_COUNTER_ROWS = 10
+_MIN_ROWS_IN_ORDER = 100  # fewer values of a quantity may all differ by chance
 # Of two close values of a quantity, a third are equal and the rest are one step apart.
 # Serial numbers are seldom equal, by a margin and beyond chance.
 _TIES_IN_A_QUANTITY, _MAX_TIES_IN_A_SERIES, _SIGNIFICANCE = 1 / 3, 0.15, 1e-4
@@ -144,6 +145,10 @@ def _is_serial(values: np.ndarray) -> bool:
         return False
     if np.mean(np.abs(np.diff(values)) == 1) > _NEARLY_UNIQUE:
         return len(np.unique(values)) > _NEARLY_UNIQUE * len(values)
+    # A table sorted by a quantity has ties in it, or tails.
+    in_order = (np.diff(values) > 0).all() or (np.diff(values) < 0).all()
+    if in_order and len(values) >= _MIN_ROWS_IN_ORDER and _is_evenly_spread(values):
+        return True
     steps = np.diff(np.sort(values))
     if not steps.any():
         return False
@@ -155,6 +160,10 @@ def _is_serial(values: np.ndarray) -> bool:
     )
 
 
+def _is_evenly_spread(values: np.ndarray) -> bool:
+    return bool(stats.iqr(values) > _MIN_QUARTILE_SHARE * np.ptp(values))
+
+
 def _look_like_codes(values: np.ndarray) -> tuple[bool, bool]:
     """Return whether numbers could be codes, and are too long to be much else."""
     if values.min() < 0:
@@ -162,8 +171,7 @@ def _look_like_codes(values: np.ndarray) -> tuple[bool, bool]:
     digits = np.floor(np.log10(values.clip(1))) + 1
     usual = np.median(digits)
     same_width = np.mean(digits == usual) > _NEARLY_UNIQUE
-    even = stats.iqr(values) > _MIN_QUARTILE_SHARE * np.ptp(values)
-    coded = bool(usual >= _CODE_DIGITS and (same_width or even))
+    coded = bool(usual >= _CODE_DIGITS and (same_width or _is_evenly_spread(values)))
     return coded, bool(coded and usual >= _LONG_CODE_DIGITS)
 
 

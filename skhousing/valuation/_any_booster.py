@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 
 from skhousing._utils.frames import column_names
 from skhousing._utils.meta import optional_weights
@@ -21,7 +21,7 @@ from skhousing.schema import ColumnInfo, Schema, hand_down
 from skhousing.valuation._booster import HuberBoostingRegressor
 
 
-def configure_booster(booster: BaseEstimator, directions: list[int]) -> BaseEstimator:
+def _configure(booster: BaseEstimator, directions: list[int]) -> BaseEstimator:
     """Clone a booster for a matrix of numbers, with a direction for each column."""
     number = ColumnInfo("number", "it is a feature of the trees")
     schema = Schema({f"x{position}": number for position in range(len(directions))})
@@ -33,8 +33,10 @@ def configure_booster(booster: BaseEstimator, directions: list[int]) -> BaseEsti
     # LightGBM and CatBoost accept parameters that get_params does not list.
     params = booster.get_params(deep=False)
     name = "monotonic_cst" if "monotonic_cst" in params else "monotone_constraints"
+    # XGBoost takes no list, and CatBoost no tuple.
+    value = tuple(directions) if hasattr(booster, "get_booster") else directions
     try:
-        return booster.set_params(**{name: tuple(directions)})
+        return booster.set_params(**{name: value})
     except ValueError as error:
         raise ValueError(
             f"monotonic_cst cannot hold with {type(booster).__name__} as the booster. "
@@ -47,21 +49,23 @@ def fit_boosters(
     matrix: np.ndarray,
     targets: list[np.ndarray],
     weights: np.ndarray,
+    directions: list[int],
 ) -> list[BaseEstimator]:
-    """Fit a clone of a booster to each target.
+    """Fit a clone of a booster to each target, monotone in the given directions.
 
     XGBoost makes poor use of several threads on a table of sales, so ours are fitted at
     the same time, each on its share. Another library's threads cannot be shared out.
     """
     params = optional_weights(booster, weights)
+    jobs = [(_configure(booster, directions), y) for y in targets]
     n_threads = count_threads(None)
     shares_threads = isinstance(booster, HuberBoostingRegressor) and not booster.n_jobs
     if not shares_threads or n_threads < len(targets):
-        return [clone(booster).fit(matrix, y, **params) for y in targets]
+        return [one.fit(matrix, y, **params) for one, y in jobs]
     # count_threads follows this limit.
     with limit_blas_threads(n_threads // len(targets)):
         return Parallel(len(targets), require="sharedmem")(
-            delayed(clone(booster).fit)(matrix, y, **params) for y in targets
+            delayed(one.fit)(matrix, y, **params) for one, y in jobs
         )
 
 

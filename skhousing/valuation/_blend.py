@@ -31,7 +31,6 @@ from skhousing.base import (
 from skhousing.schema import Schema, fit_schema, hand_down, read_homes
 from skhousing.valuation._additive import AdditiveRegressor
 from skhousing.valuation._any_booster import (
-    configure_booster,
     explain_booster,
     fit_boosters,
 )
@@ -183,14 +182,13 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             y = y.clip(baseline - reach, baseline + reach)
 
             progress("Boosting")
-            booster = configure_booster(self._get_booster(), self._directions())
+            booster = HuberBoostingRegressor() if self.booster is None else self.booster
             targets = [(y - start) / self.noise_ for start in (baseline, self.median_)]
-            self.boosters_ = fit_boosters(booster, matrix, targets, weights)
+            self.boosters_ = fit_boosters(
+                booster, matrix, targets, weights, self._directions()
+            )
         self._background = matrix[:: 1 + len(matrix) // _BACKGROUND_ROWS].copy()
         return self
-
-    def _get_booster(self) -> BaseEstimator:
-        return HuberBoostingRegressor() if self.booster is None else self.booster
 
     def _fit_inputs(
         self, table: pd.DataFrame, y: np.ndarray, weights: np.ndarray

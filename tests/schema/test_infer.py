@@ -50,7 +50,15 @@ def test_roles_are_found_without_any_names(X):
 
 @pytest.mark.parametrize("name", ["closing_date", "deed", "Beurkundung", "成交日期"])
 @pytest.mark.parametrize(
-    "spelling", ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y"]
+    "spelling",
+    [
+        "%Y-%m-%d",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%d.%m.%Y",
+        "%m/%d/%Y",
+        "%d %b %Y",
+        "%Y年%m月%d日",
+    ],
 )
 def test_text_that_reads_as_dates_is_the_date_under_any_name(X, name, spelling):
     dates = X.pop("sale_date")
@@ -254,3 +262,16 @@ def test_a_word_that_ends_in_date_is_no_date(X):
 def test_the_sale_of_a_building_is_not_its_construction(X):
     X = X.rename(columns={"sale_date": "building_sale_date"})
     assert infer_schema(X).date_column == "building_sale_date"
+
+
+def test_dates_stored_as_categories_are_the_date_unless_there_is_another(X):
+    X["q"] = X["sale_date"].dt.strftime("%Y-%m").astype("category")
+    assert role_of(X, "q") == "category"
+    assert infer_schema(X.drop(columns="sale_date")).date_column == "q"
+
+
+def test_a_counter_may_skip_but_a_sorted_quantity_is_none(X):
+    random = np.random.default_rng(0)
+    X["a"] = np.cumsum(random.integers(1, 900, len(X)))
+    X["b"] = np.sort(random.lognormal(9, 1, len(X)).round())
+    assert (role_of(X, "a"), role_of(X, "b")) == ("unused", "number")
