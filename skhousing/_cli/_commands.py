@@ -21,6 +21,8 @@ from skhousing.report import (
 from skhousing.schema.names import match_column, plain_name
 
 _DEMO_HOMES = 10
+# Fewer sales do not repay starting processes, and more make good use of threads.
+_SALES_FOR_PROCESSES = range(500, 100_000)
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -117,8 +119,8 @@ def _prepare(arguments: Namespace) -> PreparedSales:
 def _evaluate(
     sales: PreparedSales, output: Path, title: str, level: float, verbose: bool
 ) -> None:
-    # Small fits gain more from processes than from threads, once they repay the start.
-    n_jobs = min(2, count_threads(None)) if 500 < len(sales.y) < 100_000 else None
+    in_processes = len(sales.y) in _SALES_FOR_PROCESSES
+    n_jobs = min(2, count_threads(None)) if in_processes else None
     evaluation = evaluate_sales(
         sales, confidence_level=level, n_jobs=n_jobs, verbose=verbose
     )

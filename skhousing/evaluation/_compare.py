@@ -19,7 +19,7 @@ from skhousing.model_selection import SaleDateSplit
 from skhousing.schema import infer_schema, named_roles
 
 _N_FOLDS, _N_PERIODS = 5, 3
-# Each period is this share of the sales, unless together they would pass the second.
+# Each period's share of the sales, and the most that all of them may take together.
 _PERIOD, _MAX_HELD_OUT = 0.1, 0.8
 
 

@@ -14,7 +14,8 @@ PYGAM_RIDGE = float(np.sqrt(np.finfo(float).eps))
 # and gives Newton a unique target. It is centred on this ratio of signal to noise.
 _TYPICAL_SIGNAL = 0.03
 _PRIOR_SD = 3.0
-# In logs of the smoothing. Past the first, a term is already a line or unpenalised.
+# Limits on the log smoothing and on its steps. Beyond the limit, a term is already a
+# line, or unpenalised.
 _MAX_DEVIATION = 18.0
 _MAX_STEP = 4.0
 _MAX_STEP_HALVINGS = 8

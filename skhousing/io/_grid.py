@@ -75,13 +75,13 @@ def _find_encoding(data: Any) -> str:
     if len(sample) == _BLOCK and b"\0" not in sample:
         # The block may end within a character of UTF-8.
         sample = sample.rstrip(bytes(range(128, 256)))
-    # Left free, it takes Western European registers for rarer code pages.
+    # With every choice, the detector takes Western European text for rarer code pages.
     valid = import_extra("charset_normalizer", "cli").from_bytes(
         sample, threshold=99, cp_isolation=["utf_8", "utf_16", "cp1252"]
     )
     if not valid:
         raise ValueError(_NOT_TEXT)
-    # Its own ranking finds a table full of € signs likelier to be mojibake.
+    # The detector ranks the right reading of a table full of € signs too low.
     return min((one.encoding for one in valid), key="cp1252".__eq__)
 
 

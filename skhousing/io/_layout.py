@@ -1,4 +1,4 @@
-"""Find the header, and tell sales from titles, notes and totals."""
+"""Find the header, and separate the sales from titles, notes and totals."""
 
 from collections.abc import Sequence
 from unicodedata import normalize
@@ -13,6 +13,7 @@ from skhousing.io._numbers import looks_like_numbers
 _TOP_ROWS = 200  # among which the header is looked for
 # A note fills at most this many cells, unless it is among the rows at either end.
 _MAX_NOTE_CELLS, _END_ROWS = 4, 20
+_MIN_HEADER_FILL = 0.6  # of the cells that a sale fills; a title has fewer
 _TOTALS = (
     r"(?i)((grand |sub ?-?)?totals?|summe|sum|gesamt|average|mean|median|count"
     r"|m(in|ax)(imum)?)( (sales?|prices?|value))*:?"
@@ -122,7 +123,8 @@ def _find_header(
     runs = sales & np.append(sales[1:], True)
     above = np.arange(len(filled)) < np.argmax(runs if runs.any() else sales)
     worded = words.sum(axis=1) > values.sum(axis=1) * 2
-    candidates = filled[above & worded & (filled > 0.6 * filled[sales].median())]
+    least = _MIN_HEADER_FILL * filled[sales].median()
+    candidates = filled[above & worded & (filled > least)]
     if candidates.empty:
         return None
     # Of equally full rows, a title is set apart from the header, and units follow it.

@@ -13,14 +13,16 @@ _MAX_PAIRED = 150  # columns; the time grows with their square
 _MIN_ROWS = 8
 # With this many rows, an order or a share that holds in all of them is no chance.
 _MANY_ROWS = 30
-# No honest feature ranks with the price this closely, in at least so many rows.
-_MAX_RANK_CORRELATION, _MIN_RANKED_ROWS = 0.998, 15
+_MAX_RANK_CORRELATION = 0.998  # no honest feature follows the price this closely
+_MIN_RANKED_ROWS = 15  # in fewer, one may do so by chance
 _MIN_ROWS_PER_BAND = 10
-# A commission takes one of this many rates, above the least, in this share of rows.
+# A commission is one of a few fixed shares of the price, in most of the rows.
 _MAX_RATES, _MIN_RATE, _MIN_ROWS_AT_RATES = 5, 1e-3, 0.6
-# A formula holds if it does in this share of the rows, to within the rounding of a
-# sum or of a quotient. Prices that vary less than the last would fit any formula.
-_MOST, _SUM_TOLERANCE, _QUOTIENT_TOLERANCE, _MIN_PRICE_SPREAD = 0.7, 0.002, 0.01, 0.05
+_MOST = 0.7  # the share of the rows in which a formula must give the price
+# Relative errors that rounding leaves in a sum, and in a quotient.
+_SUM_TOLERANCE, _QUOTIENT_TOLERANCE = 0.002, 0.01
+_MIN_PRICE_SPREAD = 0.05  # prices that vary less would fit any formula
+_ESTIMATE_RATIOS = (0.5, 2)  # a model's typical estimate is between these multiples
 
 
 def find_leaks(table: pd.DataFrame, prices: np.ndarray) -> dict[str, str]:
@@ -60,7 +62,8 @@ def _by_name(name: str, values: np.ndarray, prices: np.ndarray) -> str | None:
     if names.is_price(name) and len(np.unique(values)) > 3:
         return "it is another price of the same sale"
     known = values > 0
-    like_prices = known.any() and 0.5 < np.median(values[known] / prices[known]) < 2
+    low, high = _ESTIMATE_RATIOS
+    like_prices = known.any() and low < np.median(values[known] / prices[known]) < high
     if like_prices and names.is_estimate(name):
         return "it is an estimate of the price, by a model that may have seen it"
     return None
@@ -122,7 +125,7 @@ def _with_partner(
         return f"it is {other!r} divided by the price"
     if _spread(values * partner / prices) > _QUOTIENT_TOLERANCE:
         return None
-    # Either of the two could be the quotient. An area is named so, or is the rounder.
+    # Keep the area: the column that is named as one, or else has rounder values.
     own, others = (
         (names.is_floor_area(label), np.mean(column % 1 == 0))
         for label, column in [(name, values), (other, partner)]

@@ -14,14 +14,14 @@ from skhousing.io._leaks import find_leaks
 from skhousing.schema import Schema, find_duplicates, infer_schema, names
 
 _NOMINAL = 0.01  # of the median price
-# Most of a register may be gifts for a dollar, which must not set that median. They
-# are under this share of the price that a tenth of the sales exceed.
+# Most of a register may be gifts for a dollar, which must not set that median. A gift
+# is under this share of the 90th percentile of the prices.
 _GIFT = 1e-3
 # An outlier is this many robust deviations from the median, and this many times it.
 _OUTLIER_DEVIATIONS, _OUTLIER_RATIO = 6.0, 8.0
-# Equal prices on one day are one deal if chance would give them this seldom: the first
-# for three sales or more, the second for sales that adjoin, or are dear together.
-_RARE, _UNUSUAL = 1e-3, 0.05
+# Equal prices on one day are one deal if they are less likely than this by chance.
+_RARE = 1e-3  # for three sales or more
+_UNUSUAL = 0.05  # for sales that adjoin, or whose shared price is high
 _ADJOINING = 100.0  # metres
 _DEAR = 1.5  # times the median price
 _MIN_PLACES = 20  # different values, in text that tells places apart

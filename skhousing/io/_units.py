@@ -45,7 +45,7 @@ def read_units(
     ``marked`` holds, in lower case, those of the ``valid`` values that have a unit.
     """
     factors = np.ones(len(valid))
-    # Without their digits, the values come in a few shapes.
+    # With their digits removed, the values have only a few different forms.
     codes, shapes = pd.factorize(marked.str.replace(r"\d[\d.,]*\d", "9", regex=True))
 
     def having(pattern: str) -> list[int]:

@@ -109,7 +109,8 @@ class MarketIndexRegressor(MetaRegressor):
     """
 
     fits_log_prices = True
-    # So a position in the regressor's parameters may not be that position in X.
+    # Tells the schema that a position in the regressor's parameters may not be that
+    # position in X.
     drops_columns = True
 
     def __init__(

@@ -270,7 +270,7 @@ class ComparablesDisplay:
         ax.plot(*shown.T, ".", color="0.75", label="Other sales")
         ax.plot(0, 0, "*", ms=18, color=_style.ORANGE, label="This home", zorder=4)
         prices = self.comparables[["price", "adjusted_price"]].to_numpy()
-        # Each number stands off in a direction of its own, as sales may be next door.
+        # Each label is offset in its own direction, as sales may be next door.
         bearings = np.arctan2(*chosen.T[::-1])
         turns = bearings.argsort().argsort() * 2 * np.pi / max(len(chosen), 1)
         turns += np.angle(np.exp(1j * (bearings - turns)).sum())

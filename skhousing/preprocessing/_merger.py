@@ -24,6 +24,8 @@ from skhousing._utils.frames import (
 )
 from skhousing._utils.validation import check_option
 
+_MIN_SHARED_ROWS = 10  # fewer may correlate perfectly by chance
+
 
 class CorrelatedFeatureMerger(RawTableMixin, TransformerMixin, BaseEstimator):
     """Replace each group of columns, named or found, with one column.
@@ -137,8 +139,7 @@ class CorrelatedFeatureMerger(RawTableMixin, TransformerMixin, BaseEstimator):
         if len(names) < 2:
             return {}
         numbers = _in_canonical_order(_numbers(table, names))
-        # A few shared rows correlate perfectly by chance.
-        shared = min(len(table), 10)
+        shared = min(len(table), _MIN_SHARED_ROWS)
         strength = numbers.corr(self.correlation, min_periods=shared).abs().fillna(0)
         distances = squareform(np.maximum(1 - strength.to_numpy(), 0), checks=False)
         tree = linkage(distances, method="complete")

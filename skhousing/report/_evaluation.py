@@ -33,6 +33,8 @@ from skhousing.valuation import HousePriceRegressor
 
 _MAX_AREAS = 20
 _MAX_CURVES = 4
+# A curve's far ends rest on a few sales, and would squash the rest.
+_CURVE_QUANTILES = [0.005, 0.995]
 _EXPLAINED_HOMES = 300  # enough to rank the drivers of value
 _N_PERIODS, _PERIOD, _N_FOLDS = 2, 0.1, 5
 # Where most sales share the last dates, too few are left before them to fit on.
@@ -109,11 +111,8 @@ class Evaluation:
 
     def _value_bands(self) -> pd.Categorical:
         values, currency = self.predictions["value"], self.sales.currency
-        edges = (
-            values.quantile([0.2, 0.4, 0.6, 0.8])
-            .map(lambda edge: float(f"{edge:.3g}"))
-            .unique()
-        )
+        quintiles = values.quantile([0.2, 0.4, 0.6, 0.8])
+        edges = quintiles.map(lambda edge: float(f"{edge:.3g}")).unique()
         ends = [amount(edge, currency) for edge in edges]
         between = [f"{low} to {high}" for low, high in itertools.pairwise(ends)]
         labels = [f"Under {ends[0]}", *between, f"Over {ends[-1]}"]
@@ -172,8 +171,7 @@ def _draw_curve(model: HousePriceRegressor, column: pd.Series, ax: Any) -> None:
     name = str(column.name)
     curve = model.gam_.term_curve(name, n_points=300)
     if stored_kind(column) == "number":
-        # The far ends rest on a few sales, and would squash the rest.
-        low, high = np.nanquantile(to_numbers(column), [0.005, 0.995])
+        low, high = np.nanquantile(to_numbers(column), _CURVE_QUANTILES)
         if low < high and curve[name].dtype.kind == "f":
             curve = curve[curve[name].between(low, high)]
     in_percent = 100 * np.expm1(curve.iloc[:, -3:])

@@ -19,7 +19,7 @@ _MOSTLY_DATES = 0.9
 _MAX_MISTYPED_SHARE = 0.01
 _MIN_SALES_TO_DOUBT = 30
 _MIN_SILENCE = 0.5  # years
-_SILENCE_OVER_USUAL = 3.0
+_SILENCE_OVER_USUAL, _USUAL_SILENCE_QUANTILE = 3.0, 0.99
 
 
 def are_compact_dates(values: np.ndarray) -> bool:
@@ -68,7 +68,9 @@ def last_sale_year(years: np.ndarray, weights: np.ndarray | None = None) -> floa
     if total >= _MIN_SALES_TO_DOUBT:
         max_mistyped = max(_MAX_MISTYPED_SHARE * total, 1)
     few_later = n_later <= max_mistyped
-    usual = np.quantile(silences[~few_later], 0.99) if (~few_later).any() else np.inf
+    usual = np.inf
+    if not few_later.all():
+        usual = np.quantile(silences[~few_later], _USUAL_SILENCE_QUANTILE)
     breaks = few_later & (silences > max(_MIN_SILENCE, _SILENCE_OVER_USUAL * usual))
     return float(distinct[breaks.argmax() if breaks.any() else -1])
 

@@ -23,6 +23,7 @@ _DEGREES_OF_FREEDOM = 5.0
 # prior on their logs.
 _START_KERNEL, _START_NOISE, _PRIOR_SD = 0.05, 0.4, 2.5
 _LOG_VARIANCE_BOUNDS = (-9, 3)
+_SEARCH = {"maxiter": 20, "ftol": 1e-4}  # the weights need only rough variances
 # Floors on the noise, as shares of all the variances and of each sale's own, that keep
 # the covariances positive definite in single precision.
 _MIN_NOISE, _JITTER = 0.005, 1e-3
@@ -42,10 +43,10 @@ class Sites:
     def __getitem__(self, rows: np.ndarray | slice) -> "Sites":
         return Sites(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def with_neighbors(self, neighbours: Self) -> "Sites":
+    def with_neighbors(self, neighbors: Self) -> "Sites":
         """Put each row in front of its own neighbours."""
         pairs = (
-            (getattr(self, f.name), getattr(neighbours, f.name)) for f in fields(self)
+            (getattr(self, f.name), getattr(neighbors, f.name)) for f in fields(self)
         )
         return Sites(*(np.concatenate([a[:, None], b], axis=1) for a, b in pairs))
 
@@ -163,6 +164,5 @@ def fit_variances(
         return value / weights.sum(), gradient / weights.sum()
 
     bounds = [_LOG_VARIANCE_BOUNDS] * len(start)
-    options = {"maxiter": 20, "ftol": 1e-4}
-    result = minimize(loss, start, jac=True, bounds=bounds, options=options)
+    result = minimize(loss, start, jac=True, bounds=bounds, options=_SEARCH)
     return np.exp(result.x)
