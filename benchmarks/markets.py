@@ -75,7 +75,7 @@ def compare(folder):
 
     errors, own = ["rmsle", "mdape"], table.xs("skhousing", level="model")
     peers = pd.concat([table.drop("skhousing", level="model"), recorded])
-    ratios = own[errors] / peers.groupby(level=0)[errors].min()
+    ratios = own[errors] / peers.groupby(level=0)[errors].min().loc[MARKETS]
     ratios.loc["geometric mean"] = geometric_mean(ratios)
     print("Our error over the best peer's, whether run here or recorded:")
     show(ratios)
