@@ -106,6 +106,12 @@ def to_floats(column: pd.Series, kind: str) -> np.ndarray:
     return to_days(column) if kind == "date" else to_numbers(column)
 
 
+def to_float32(values: np.ndarray) -> np.ndarray:
+    """Convert to single precision, without letting a huge value become infinite."""
+    largest = float(np.finfo(np.float32).max)
+    return values.clip(-largest, largest).astype(np.float32)
+
+
 def as_text(column: pd.Series) -> pd.Series:
     """Return each cell as text without spaces at its ends, and "" for a gap."""
     return column.astype("string").str.strip().fillna("")

@@ -89,7 +89,12 @@ class Appraiser:
         return lambda cells: gam.predict_terms(self.schema.read(cells))
 
     def log_adjustments(
-        self, homes: pd.DataFrame, sales: pd.DataFrame, pairs: pd.DataFrame
+        self,
+        homes: pd.DataFrame,
+        sales: pd.DataFrame,
+        pairs: pd.DataFrame,
+        home_dates: pd.Series,
+        sale_dates: pd.Series,
     ) -> np.ndarray:
         """Move each sale to its home's date, then its place, then its features."""
         schema = self.schema
@@ -107,10 +112,9 @@ class Appraiser:
         start = dated = each_once(sales, sale)
         parts = fitted_parts(self.model)
         index = next((p for p in parts if supports(p, SupportsRestating)), None)
-        sold_on = schema.dates(schema.read(sales)).iloc[sale]
+        sold_on = sale_dates.iloc[sale]
         if sold_on.notna().any() and index is not None:
-            valued_on = schema.dates(schema.read(homes)).iloc[home]
-            change = index.restate(np.ones(len(sale)), sold_on, valued_on)
+            change = index.restate(np.ones(len(sale)), sold_on, home_dates.iloc[home])
             dated = start + np.log(change)
         elif sold_on.notna().any():
             dated = with_homes(schema.date_columns)

@@ -85,7 +85,9 @@ def find_comparables(
     schema = find_schema(model, sales, **column_roles)
     sale_cells, home_cells = schema.cells(sales), schema.cells(homes)
     paid = check_prices(prices, len(sale_cells), "prices")
-    home_cells = _date_undated(home_cells, sale_cells, schema)
+    sale_table = schema.read(sale_cells)
+    home_cells = _date_undated(home_cells, sale_cells, schema.years(sale_table), schema)
+    home_table = schema.read(home_cells)
     max_distance = _check_limit(
         max_distance, "max_distance", schema, "coordinate_columns"
     )
@@ -94,19 +96,20 @@ def find_comparables(
     appraiser = Appraiser(model, schema, schema.align(sales), floor=paid.min() / 2)
     effects = appraiser.learn_effects(sale_cells)
     search = ComparablesSearch(
-        schema.read(sale_cells),
+        sale_table,
         effects(sale_cells),
         schema,
         n_comparables=n_comparables,
         max_distance=max_distance,
         max_age=max_age,
     )
-    found = search.match(schema.read(home_cells), effects(home_cells))
+    found = search.match(home_table, effects(home_cells))
 
     found["price"] = adjusted = paid[found["sale"]]
     changes = np.zeros((3, 0))
     if len(found):
-        changes = appraiser.log_adjustments(home_cells, sale_cells, found)
+        dates = schema.dates(home_table), schema.dates(sale_table)
+        changes = appraiser.log_adjustments(home_cells, sale_cells, found, *dates)
     for name, change in zip(["date", "location", "feature"], changes, strict=True):
         found[f"{name}_adjustment"] = adjusted * np.expm1(change)
         adjusted = adjusted * np.exp(change)
@@ -122,14 +125,13 @@ def _check_limit(limit: float | None, name: str, schema: Schema, role: str) -> f
 
 
 def _date_undated(
-    homes: pd.DataFrame, sales: pd.DataFrame, schema: Schema
+    homes: pd.DataFrame, sales: pd.DataFrame, sale_years: np.ndarray, schema: Schema
 ) -> pd.DataFrame:
     """Give the homes that have no date that of the last sale, as it is written."""
-    years = schema.years(schema.read(sales))
     undated = np.isnan(schema.years(schema.read(homes)))
-    if np.isnan(years).all() or not undated.any():
+    if np.isnan(sale_years).all() or not undated.any():
         return homes
-    last = np.argmax(years == last_sale_year(years))
+    last = np.argmax(sale_years == last_sale_year(sale_years))
     filled = {
         name: homes[name].astype(object).mask(undated, sales[name].iloc[last])
         for name in schema.date_columns

@@ -123,11 +123,10 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         log_prices = np.log(check_prices(y, len(table)))
         weights = check_weights(sample_weight, len(table))
         years = np.where(weights > 0, self.schema_.years(table), np.nan)
-        self.first_year_ = self.last_year_ = np.nan
-        if np.isnan(years).all():
+        self.first_year_, self.last_year_ = np.nan, last_sale_year(years, weights)
+        if np.isnan(self.last_year_):
             return self
         self.first_year_ = float(np.nanmin(years))
-        self.last_year_ = last_sale_year(years, weights)
         used = years <= self.last_year_
         weights = weights[used]
         levels = adjust_for_quality(

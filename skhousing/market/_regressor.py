@@ -176,9 +176,9 @@ class MarketIndexRegressor(MetaRegressor):
         self.index_estimator_ = hand_down(self.schema_, index)
         self.index_estimator_.fit(table, prices, **optional_weights(index, weights))
 
-        years, self._last_year = self.schema_.years(table), np.nan
-        if (counted := ~np.isnan(years) & (weights > 0)).any():
-            self._last_year = last_sale_year(years[counted], weights[counted])
+        years = self.schema_.years(table)
+        self._last_year = last_sale_year(years, weights)
+        if not np.isnan(self._last_year):
             dated = years <= self._last_year
             log_levels = np.log(np.ravel(self.index_estimator_.predict(table)))
             self._last_level = np.exp(log_levels[years == self._last_year].mean())

@@ -50,16 +50,20 @@ def last_sale_year(years: np.ndarray, weights: np.ndarray | None = None) -> floa
     Parameters
     ----------
     years : ndarray of shape (n_samples,)
-        From :meth:`Schema.years`. At least one must be known.
+        From :meth:`Schema.years`.
     weights : ndarray of shape (n_samples,), default=None
-        The weight of each sale.
+        The weight of each sale. One of zero weight does not count.
 
     Returns
     -------
     year : float
-        One of ``years``.
+        One of ``years``, or NaN if no sale has a date.
     """
     known = ~np.isnan(years)
+    if weights is not None:
+        known &= weights > 0
+    if not known.any():
+        return np.nan
     distinct, which = np.unique(years[known], return_inverse=True)
     counts = np.bincount(which, None if weights is None else weights[known])
     total = counts.sum()

@@ -180,9 +180,7 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
                 UserWarning,
                 stacklevel=2,
             )
-        years = np.where(weights > 0, self.schema_.years(table), np.nan)
-        dated = not np.isnan(years).all()
-        self._last_year = last_sale_year(years, weights) if dated else np.nan
+        self._last_year = last_sale_year(self.schema_.years(table), weights)
 
         likeness = self._fit_likeness(table, target, weights)
         keys = self._keys(table, likeness)

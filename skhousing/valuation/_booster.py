@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.columns import read_directions, to_floats
+from skhousing._utils.columns import read_directions, to_float32, to_floats
 from skhousing._utils.frames import RawTableMixin, TableLike
 from skhousing._utils.stats import weighted_quantile, weighted_std
 from skhousing._utils.threads import count_threads
@@ -33,7 +33,6 @@ _TREE_PARAMETERS = {
 _HUBER_FLOOR, _HUBER_SLOPE = 1.5, 1.25
 # Noise over the standard deviation of the target, where a model explains nine tenths.
 _TYPICAL_NOISE = 0.3
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
@@ -232,7 +231,7 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
                 values = np.where(codes < len(known), codes, np.nan)
             else:
                 values = to_floats(table[name], self.schema_.columns[name].kind)
-            matrix[:, position] = values.clip(-_FLOAT32_MAX, _FLOAT32_MAX)
+            matrix[:, position] = to_float32(values)
         return matrix
 
     def predict(self, X: TableLike) -> np.ndarray:

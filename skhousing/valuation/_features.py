@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skhousing._utils.columns import to_floats, to_numbers
+from skhousing._utils.columns import to_float32, to_floats, to_numbers
 from skhousing._utils.frames import (
     RawTableMixin,
     TableLike,
@@ -44,7 +44,6 @@ _MAX_RATIO_COLUMNS = 5  # which make ten ratios
 # A sum whose square is under this share of its variance is near zero because its terms
 # cancel. See _share_out.
 _CANCELLING = 0.05
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 class _Output(NamedTuple):
@@ -239,9 +238,9 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
                 if quantities.is_building_year(values[weights > 0])
             ]
         # The trees know what an undated row means only if they were shown some.
-        years, self._default_year = schema.years(table)[weights > 0], np.nan
-        if not np.isnan(years).any():
-            self._default_year = last_sale_year(years, weights[weights > 0])
+        years = schema.years(table)
+        some_undated = np.isnan(years[weights > 0]).any()
+        self._default_year = np.nan if some_undated else last_sale_year(years, weights)
         self._centre = find_centre(schema.coordinates(table), weights)
 
     def _quality_terms(self, terms: pd.DataFrame) -> np.ndarray:
@@ -306,7 +305,7 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         # Trees work in single precision, which also halves the memory.
         matrix = np.empty((len(parts.prediction), len(outputs)), dtype=np.float32)
         for position, output in enumerate(outputs):
-            matrix[:, position] = output.values.clip(-_FLOAT32_MAX, _FLOAT32_MAX)
+            matrix[:, position] = to_float32(output.values)
         features = pd.DataFrame(matrix, columns=list(self._sources), copy=False)
         features[ADDITIVE_PREDICTION] = parts.prediction
         return replace_columns(X, features)
