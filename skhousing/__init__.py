@@ -3,16 +3,17 @@
 from skhousing.calibration import PriceIntervalRegressor
 from skhousing.compose import LogTargetRegressor
 from skhousing.gam import GAMRegressor
-from skhousing.linear_model import NormalEquationRegressor
+from skhousing.linear_model import NormalEquationRegressor, RandomEffectsRegressor
 from skhousing.market import HedonicPriceIndex, MarketIndexRegressor
 from skhousing.model_selection import SaleDateSplit, SpatialBlockKFold
 from skhousing.preprocessing import (
     CategoricalDropper,
     CorrelatedFeatureMerger,
+    DescriptionEncoder,
     LogTargetTransformer,
     PriceRangeEncoder,
 )
-from skhousing.spatial import NearbySalesEncoder
+from skhousing.spatial import AddressEncoder, NearbySalesEncoder
 from skhousing.valuation import (
     AdditiveRegressor,
     BlendRegressor,
@@ -21,13 +22,15 @@ from skhousing.valuation import (
     TreeFeatureEncoder,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AdditiveRegressor",
+    "AddressEncoder",
     "BlendRegressor",
     "CategoricalDropper",
     "CorrelatedFeatureMerger",
+    "DescriptionEncoder",
     "GAMRegressor",
     "HedonicPriceIndex",
     "HousePriceRegressor",
@@ -39,6 +42,7 @@ __all__ = [
     "NormalEquationRegressor",
     "PriceIntervalRegressor",
     "PriceRangeEncoder",
+    "RandomEffectsRegressor",
     "SaleDateSplit",
     "SpatialBlockKFold",
     "TreeFeatureEncoder",

@@ -11,7 +11,7 @@ from skhousing._utils.dates import parse_dates
 from skhousing._utils.frames import by_column
 from skhousing._utils.validation import check_option, describe_rows
 
-Kind = Literal["number", "date", "category"]
+Kind = Literal["number", "date", "category", "text"]
 
 _NUMBERS = {"boolean", "decimal", "floating", "integer", "mixed-integer-float"}
 _DATES = {"date", "datetime", "datetime64", "period"}
@@ -47,7 +47,7 @@ def read_directions(
     directions = by_column(monotonic_cst, names, "monotonic_cst")
     for name, direction in directions.items():
         check_option(direction, f"monotonic_cst[{name!r}]", [-1, 0, 1])
-        if direction and kinds.get(name, "category") == "category":
+        if direction and kinds.get(name) not in ("number", "date"):
             raise ValueError(
                 f"Column {name!r} is not a numeric feature, so it cannot be monotone."
             )
@@ -114,6 +114,8 @@ def to_float32(values: np.ndarray) -> np.ndarray:
 
 def as_text(column: pd.Series) -> pd.Series:
     """Return each cell as text without spaces at its ends, and "" for a gap."""
+    if holds_lists(column):
+        column = column.map(lambda cell: ", ".join(map(str, cell)), na_action="ignore")
     return column.astype("string").str.strip().fillna("")
 
 
@@ -137,6 +139,13 @@ def find_containers(column: pd.Series) -> np.ndarray:
     if column.dtype != object or types.infer_dtype(column) == "string":
         return np.zeros(len(column), dtype=bool)
     return ~column.map(types.is_scalar).to_numpy(bool)
+
+
+def holds_lists(column: pd.Series) -> bool:
+    """Return whether each cell that is not a gap is a list, as of a home's features."""
+    if column.dtype != object or not len(cells := column.dropna()):
+        return False
+    return all(isinstance(cell, list | tuple | set | np.ndarray) for cell in cells)
 
 
 def refuse_containers(column: pd.Series) -> None:

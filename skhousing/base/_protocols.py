@@ -118,6 +118,17 @@ class SupportsCurves(Protocol):
 
 
 @runtime_checkable
+class SupportsPhrases(Protocol):
+    """A part that reads free text, and can say which phrases counted."""
+
+    def predict_phrases(self, X: TableLike) -> pd.DataFrame:
+        """Return ``home`` (a row's position), ``column``, ``phrase`` and ``effect``.
+
+        The effect is on the scale of the part's target, against the average sale.
+        """
+
+
+@runtime_checkable
 class SupportsTerms(Protocol):
     """An additive model, whose terms tell which sales are like a home."""
 

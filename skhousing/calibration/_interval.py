@@ -57,6 +57,8 @@ class PriceIntervalRegressor(MetaRegressor):
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`. "auto"
         follows the regressor, and the regressor's own "auto" follows these.
+    address_columns, text_columns : default="auto"
+        The address or its parts, and any descriptions, likewise.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
@@ -108,6 +110,8 @@ class PriceIntervalRegressor(MetaRegressor):
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
         id_column: Any = "auto",
+        address_columns: Any = "auto",
+        text_columns: Any = "auto",
         categorical_features: Any = "auto",
         schema: Schema | None = None,
     ) -> None:
@@ -118,6 +122,8 @@ class PriceIntervalRegressor(MetaRegressor):
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
         self.id_column = id_column
+        self.address_columns = address_columns
+        self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
 

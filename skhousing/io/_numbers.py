@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.cells import Cells, matches
-from skhousing.io._units import AFTER, BEFORE, CURRENCIES, SPACE, read_units
+from skhousing.io._units import AFTER, BEFORE, SPACE, read_units
 from skhousing.schema import names
+from skhousing.schema.units import CURRENCIES
 
 # Of numbers with three decimals, a tenth end in a zero that is not written.
 _FEWEST_SHORTER = 0.04

@@ -1,4 +1,4 @@
-"""The currencies and units that are written beside numbers."""
+"""Read the currencies and units that are written beside a column's numbers."""
 
 import re
 
@@ -7,27 +7,10 @@ import pandas as pd
 
 from skhousing._utils.cells import Cells
 from skhousing.schema import names
+from skhousing.schema.units import AREAS, CURRENCIES
 
-CURRENCIES = {
-    "$": r"(?:us|au|ca|nz|hk|[acrs])?\$|usd|aud|cad|nzd",
-    "€": "€|euros?|eur",
-    "£": "£|gbp",
-    "¥": "[¥円]|jpy|cny",
-    "₹": r"₹|inr|rs\.?",
-    "CHF": r"chf|fr\.",
-    "kr": r"kr\.?|sek|nok|dkk",
-    "zł": "zł|pln",
-    "Kč": "kč|czk",
-}
-# Each unit's spellings, and its size in square metres.
-_AREAS = {
-    "m²": (r"m[²2]|m\^2|qm|sq\.? ?m\.?|square met(?:re|er)s?", 1.0),
-    "ft²": (r"ft[²2]|sf|sq\.? ?f(?:ee)?t\.?|square f(?:ee|oo)t", 0.09290304),
-    "acres": (r"acres?|ac\.?", 4046.8564224),
-    "ha": ("hectares?|ha", 10_000.0),
-}
 _CURRENCY = "|".join(CURRENCIES.values())
-_AREA = "|".join(spellings for spellings, _ in _AREAS.values())
+_AREA = "|".join(spellings for spellings, _ in AREAS.values())
 _LENGTHS = ["ft", "km", "m", "miles?"]
 _OTHER_UNITS = (
     rf"{'|'.join(_LENGTHS)}|%|\+|k|beds?|bedrooms?|baths?|bathrooms?|rooms?|years?|yrs?"
@@ -67,17 +50,17 @@ def read_units(
         return factors, next(iter(currencies), None)
     _refuse_mix(cells, "units", [unit for unit in _LENGTHS if ending(unit)])
 
-    areas = {u: rows for u, (spelled, _) in _AREAS.items() if (rows := ending(spelled))}
+    areas = {u: rows for u, (spelled, _) in AREAS.items() if (rows := ending(spelled))}
     if not areas:
         return factors, None
     title = " ".join(names.words(cells.name))
-    titled = [u for u in _AREAS if re.search(rf"\b(?:{_AREAS[u][0]})\b", title)]
+    titled = [u for u in AREAS if re.search(rf"\b(?:{AREAS[u][0]})\b", title)]
     if not titled and len(areas) > 1 and len(marked) < valid.sum():
         _refuse_mix(cells, "units", [*areas, "none"])
     counts = np.bincount(cells.codes)
     target = titled[0] if titled else max(areas, key=lambda u: counts[areas[u]].sum())
     for unit, rows in areas.items():
-        factors[rows] = _AREAS[unit][1] / _AREAS[target][1]
+        factors[rows] = AREAS[unit][1] / AREAS[target][1]
     return factors, target
 
 

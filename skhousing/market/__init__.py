@@ -1,6 +1,7 @@
-"""The market's level over time."""
+"""The price index, and what a home's own earlier sales say."""
 
+from skhousing.market._earlier import EarlierSales, HomeKeys
 from skhousing.market._index import HedonicPriceIndex
 from skhousing.market._regressor import MarketIndexRegressor
 
-__all__ = ["HedonicPriceIndex", "MarketIndexRegressor"]
+__all__ = ["EarlierSales", "HedonicPriceIndex", "HomeKeys", "MarketIndexRegressor"]

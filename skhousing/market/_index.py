@@ -31,12 +31,20 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
     with a GAM. It then averages what is left by month, and smooths those averages as a
     Gaussian process. A trend is extended only as far as past trends have lasted.
 
+    Each region and kind of home also has its own deviation from the overall index,
+    shrunk by the evidence for it. :meth:`predict` includes it, and :meth:`local_index`
+    tabulates it.
+
     Parameters
     ----------
     seasonal : bool, default=True
         Whether the index may have a yearly cycle. It needs 18 months of sales.
+    local : bool, default=True
+        Whether regions and kinds of home may deviate from the overall index.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    address_columns, text_columns : default="auto"
+        The address or its parts, and any descriptions, likewise.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
@@ -48,6 +56,9 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         The index in each period that had sales: ``date``, ``index`` (100 at the last
         sale), the unsmoothed ``observed`` level, and ``n_sales``. It exists only if
         the sales had dates.
+    local_markets_ : list of str
+        The ways of dividing the sales that :meth:`local_index` can tabulate: columns,
+        parts of the address, and squares of the map.
     first_year_, last_year_ : float
         The times of the first and last sales, such as 2024.5, or NaN without dates.
     schema_ : Schema
@@ -85,18 +96,24 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         self,
         *,
         seasonal: bool = True,
+        local: bool = True,
         date_column: Any = "auto",
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
         id_column: Any = "auto",
+        address_columns: Any = "auto",
+        text_columns: Any = "auto",
         categorical_features: Any = "auto",
         schema: Schema | None = None,
     ) -> None:
         self.seasonal = seasonal
+        self.local = local
         self.date_column = date_column
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
         self.id_column = id_column
+        self.address_columns = address_columns
+        self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
 
@@ -129,8 +146,8 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         self.first_year_ = float(np.nanmin(years))
         used = years <= self.last_year_
         weights = weights[used]
-        levels = adjust_for_quality(
-            table[used], self.schema_, log_prices[used], weights
+        levels, self._markets = adjust_for_quality(
+            table[used], self.schema_, log_prices[used], weights, self.local
         )
         self._smooth(Periods.of(years[used], levels, weights))
         return self
@@ -165,7 +182,7 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         )
 
     def predict(self, X: TableLike) -> np.ndarray:
-        """Give the price level at each row's date.
+        """Give the price level at each row's date, in its own market.
 
         Parameters
         ----------
@@ -195,7 +212,10 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
             ``index_error``, the standard error of the log level.
         """
         table = read_homes(self, X)
-        log_levels, errors = self._at(self.schema_.years(table))
+        years = np.nan_to_num(self.schema_.years(table), nan=self.last_year_)
+        log_levels, errors = self._at(years)
+        if not np.isnan(self.last_year_):
+            log_levels += self._markets.deviations(table, years)[0]
         return np.exp(log_levels), pd.DataFrame({"index_error": errors})
 
     def _to_years(self, dates: Any) -> np.ndarray:
@@ -211,7 +231,7 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         return np.nan_to_num(self.schema_.clock.to_years(dates), nan=self.last_year_)
 
     def price_index(self, dates: Any, confidence_level: float = 0.9) -> pd.DataFrame:
-        """Tabulate the index at any dates, past or future.
+        """Tabulate the overall index at any dates, past or future.
 
         Parameters
         ----------
@@ -239,7 +259,39 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
             }
         )
 
-    def restate(self, prices: ArrayLike, dates: Any, to_date: Any = None) -> np.ndarray:
+    def local_index(self, by: str | None = None, dates: Any = None) -> pd.DataFrame:
+        """Tabulate the index of each region, or of each kind of home.
+
+        Parameters
+        ----------
+        by : str, default=None
+            One of ``local_markets_``. None picks one whose markets differ the most.
+        dates : array-like of dates, default=None
+            Past or future. None means the periods that had sales.
+
+        Returns
+        -------
+        index : DataFrame
+            A row for each date, and a column for each market with at least 30 sales,
+            the largest first. Each is 100 at the last sale.
+        """
+        years = self._to_years(self.index_["date"] if dates is None else dates)
+        log_levels = self._markets.tabulate(by, years).add(self._at(years)[0], axis=0)
+        index = pd.Index(self.schema_.clock.from_years(years), name="date")
+        return (100 * np.exp(log_levels)).set_axis(index)
+
+    @property
+    def local_markets_(self) -> list[str]:
+        """The ways of dividing the sales that :meth:`local_index` can tabulate."""
+        return [] if np.isnan(self.last_year_) else list(self._markets.summaries)
+
+    def restate(
+        self,
+        prices: ArrayLike,
+        dates: Any,
+        to_date: Any = None,
+        homes: TableLike | None = None,
+    ) -> np.ndarray:
         """Restate prices at another date.
 
         Parameters
@@ -250,14 +302,19 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
             When they were paid.
         to_date : date or array-like of shape (n_samples,), default=None
             When to restate them. None means the date of the last training sale.
+        homes : array-like or DataFrame of shape (n_samples, n_features), default=None
+            With them, each price moves with its home's own market.
 
         Returns
         -------
         restated : ndarray of shape (n_samples,)
             The prices, moved with the index.
         """
-        start, end = (self._at(self._to_years(when))[0] for when in (dates, to_date))
-        change = end - start
+        start, end = self._to_years(dates), self._to_years(to_date)
+        change = self._at(end)[0] - self._at(start)[0]
+        if homes is not None:
+            before, after = self._markets.deviations(read_homes(self, homes), start, end)
+            change = change + after - before
         n_dates = len(change) if len(change) > 1 else None
         return check_prices(np.atleast_1d(prices), n_dates, "prices") * np.exp(change)
 

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.stats import weighted_quantile, winsorize
+from skhousing._utils.stats import weighted_quantile, weighted_std, winsorize
 from skhousing.gam import GAMRegressor, discount_outliers
-from skhousing.schema import Schema, quantities
+from skhousing.linear_model import ShrunkenEffects, SparseTerm, WideColumns
+from skhousing.market._local import LocalMarkets
+from skhousing.schema import Gazetteer, Schema, quantities
 
 # The curves need only be roughly right, as their errors average out within a period.
 _N_SPLINES = 10
@@ -13,32 +15,73 @@ _N_SPLINES = 10
 _CLIP_SD = 2.0
 _SALES_PER_CELL = 20
 _MAX_CELLS_ACROSS = 30
+_TREND, _CELL = "(time of sale)", "(cell of the map)"
 
 
 def adjust_for_quality(
-    table: pd.DataFrame, schema: Schema, log_prices: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """Return each sale's log price, less the effects of its features and place."""
-    years = schema.years(table)
+    table: pd.DataFrame,
+    schema: Schema,
+    log_prices: np.ndarray,
+    weights: np.ndarray,
+    local: bool,
+) -> tuple[np.ndarray, LocalMarkets]:
+    """Return each sale's log price less its features, its place and its local market.
+
+    The local markets, which are fitted along the way, come second.
+    """
+    table, years = table.reset_index(drop=True), schema.years(table)
     # A column such as the year of sale would take the index's place.
-    features = [
-        name
-        for name in schema.features
-        if not quantities.follows_date(table[name], years, log_prices)
-    ]
-    columns = [years, *(table[name].array for name in features)]
-    categories = schema.categorical_features
-    factors = [i for i, name in enumerate(features, 1) if name in categories]
+    schema = schema.ignore(
+        [n for n in schema.features if quantities.follows_date(table[n], years, log_prices)]
+    )
+    wide = WideColumns(table, schema, log_prices, weights)
+    curves, residuals, weights_left = _fit_curves(table, wide.narrow, log_prices, weights)
+    trend = curves.pop(_TREND).to_numpy()
+
+    gazetteer = Gazetteer(table, schema, weights)
+    addresses = gazetteer.locate(table)
+    importances = {n: weighted_std(c.to_numpy(), weights) for n, c in curves.items()}
+    importances |= dict.fromkeys(wide.factors, 0.0)
+    markets = LocalMarkets(table, schema, gazetteer, weights, importances)
+    groupings = markets.groupings(table, addresses.areas)
+    movements = markets.terms(groupings, years, weights) if local else {}
+    wide.add_codes(table, residuals, weights)
+    if not (movements or addresses.areas or wide.terms(table[:1])):
+        return trend + winsorize(residuals, weights, _CLIP_SD), markets
+
+    places = {name: area.keys for name, area in groupings.items()}
+    quality = wide.terms(table) | {
+        f"{name} (level)": SparseTerm.of(keys, "place")
+        for name, keys in (places | {"street": addresses.street}).items()
+    }
+    # The curves were fitted without these terms, and may be too steep or too flat.
+    quality["(curves)"] = SparseTerm.of_numbers(curves.to_numpy(), "curves")
+    months = np.floor(12 * (years - years.min())).astype(np.uint64) + np.uint64(1)
+    terms = quality | movements | {"(month)": SparseTerm.of(months)}
+    rows = np.arange(len(table))
+    effects = ShrunkenEffects().fit(terms, residuals, weights_left, rows)
+    residuals = residuals - sum(effects.predict(quality, rows).values())
+    residuals -= markets.keep(effects, groupings, years, weights)
+    return trend + winsorize(residuals, weights, _CLIP_SD), markets
+
+
+def _fit_curves(
+    table: pd.DataFrame, schema: Schema, log_prices: np.ndarray, weights: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """Return a GAM's terms, its residuals, and weights that discount its outliers."""
+    columns = {_TREND: schema.years(table)}
+    columns |= {name: table[name].array for name in schema.features}
+    factors = schema.categorical_features
     if schema.coordinate_columns:
         coordinates = schema.coordinates(table)
-        columns += [*coordinates.T, _grid_cells(coordinates, weights)]
-        factors.append(len(columns) - 1)
-    X = pd.DataFrame(dict(enumerate(columns)), copy=False)
-
+        columns |= dict(zip(schema.coordinate_columns, coordinates.T, strict=True))
+        columns[_CELL] = _grid_cells(coordinates, weights)
+        factors.append(_CELL)
+    X = pd.DataFrame(columns, copy=False)
     gam = GAMRegressor(categorical_features=factors, n_splines=_N_SPLINES)
-    gam.fit(X, log_prices, discount_outliers(gam, X, log_prices, weights))
-    trend = gam.predict_terms(X, columns=[0]).to_numpy().ravel()
-    return trend + winsorize(log_prices - gam.predict(X), weights, _CLIP_SD)
+    weights = discount_outliers(gam, X, log_prices, weights)
+    terms = gam.fit(X, log_prices, weights).predict_terms(X)
+    return terms, log_prices - gam.intercept_ - terms.sum(axis=1).to_numpy(), weights
 
 
 def _grid_cells(coordinates: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -27,6 +27,7 @@ from skhousing.base import (
 )
 from skhousing.compose import LogTargetRegressor
 from skhousing.gam import GAMRegressor
+from skhousing.linear_model import BaseEffectsEncoder
 from skhousing.market._index import HedonicPriceIndex
 from skhousing.schema import (
     Schema,
@@ -34,6 +35,7 @@ from skhousing.schema import (
     fit_schema,
     hand_down,
     last_sale_year,
+    read_homes,
     takes_roles,
 )
 
@@ -60,15 +62,19 @@ class MarketIndexRegressor(MetaRegressor):
     index_estimator : estimator, default=None
         Is fitted on the sales and prices, and predicts the price level at each row's
         date, on any positive scale. None means a :class:`~skhousing.HedonicPriceIndex`.
-        ``restate``, ``price_index`` and ``index_`` exist only if it has them.
+        ``restate``, ``price_index``, ``local_index`` and ``index_`` exist only if it has
+        them.
     seasonal : bool, default=True
         Whether the default index may have a yearly cycle.
     passthrough : bool, default=False
-        By default the regressor gets X without its date, id and unused columns, unless
-        it names them in its parameters. True leaves them all in, with the date as a
-        year such as 2024.5. A regressor with column roles always gets the whole table.
+        By default the regressor gets X without its date, id, free text and unused
+        columns, unless it names them in its parameters or has an encoder of them. True
+        leaves them all in, with the date as a year such as 2024.5. A regressor with
+        column roles always gets the whole table.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    address_columns, text_columns : default="auto"
+        The address or its parts, and any descriptions, likewise.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
@@ -124,6 +130,8 @@ class MarketIndexRegressor(MetaRegressor):
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
         id_column: Any = "auto",
+        address_columns: Any = "auto",
+        text_columns: Any = "auto",
         categorical_features: Any = "auto",
         schema: Schema | None = None,
     ) -> None:
@@ -135,6 +143,8 @@ class MarketIndexRegressor(MetaRegressor):
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
         self.id_column = id_column
+        self.address_columns = address_columns
+        self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
 
@@ -199,8 +209,11 @@ class MarketIndexRegressor(MetaRegressor):
     def _choose_columns(self, regressor: BaseEstimator) -> None:
         """Decide which columns the regressor gets, and the form of the date."""
         schema = self.schema_
-        hidden = {*schema.date_columns, *schema.with_role("id", "unused")}
+        hidden = {*schema.date_columns, *schema.with_role("id"), *schema.non_features}
         hidden -= mentioned_strings(regressor)
+        for part in [regressor, *regressor.get_params().values()]:
+            if isinstance(part, BaseEffectsEncoder):
+                hidden -= set(schema.with_role(part.role))
         self._gives_dates = takes_roles(regressor)
         self._gives_years = not self._gives_dates and (
             self.passthrough or len(hidden) == len(schema.columns)
@@ -335,7 +348,13 @@ class MarketIndexRegressor(MetaRegressor):
         return self.index_estimator_.price_index(dates, confidence_level)
 
     @available_if(_index_has("restate"))
-    def restate(self, prices: ArrayLike, dates: Any, to_date: Any = None) -> np.ndarray:
+    def restate(
+        self,
+        prices: ArrayLike,
+        dates: Any,
+        to_date: Any = None,
+        homes: TableLike | None = None,
+    ) -> np.ndarray:
         """Restate prices at another date.
 
         Parameters
@@ -346,6 +365,8 @@ class MarketIndexRegressor(MetaRegressor):
             When they were paid.
         to_date : date or array-like of shape (n_samples,), default=None
             When to restate them. None means the date of the last training sale.
+        homes : array-like or DataFrame of shape (n_samples, n_features), default=None
+            With them, each price moves with its home's own market.
 
         Returns
         -------
@@ -353,7 +374,27 @@ class MarketIndexRegressor(MetaRegressor):
             The prices, moved with the index.
         """
         check_is_fitted(self)
-        return self.index_estimator_.restate(prices, dates, to_date)
+        local = {} if homes is None else {"homes": read_homes(self, homes)}
+        return self.index_estimator_.restate(prices, dates, to_date, **local)
+
+    @available_if(_index_has("local_index"))
+    def local_index(self, by: str | None = None, dates: Any = None) -> pd.DataFrame:
+        """Tabulate the index of each region, or of each kind of home.
+
+        Parameters
+        ----------
+        by : str, default=None
+            A column such as the town. None picks one whose markets differ the most.
+        dates : array-like of dates, default=None
+            Past or future. None means the periods that had sales.
+
+        Returns
+        -------
+        index : DataFrame
+            As from :meth:`HedonicPriceIndex.local_index`.
+        """
+        check_is_fitted(self)
+        return self.index_estimator_.local_index(by, dates)
 
     @property
     def index_(self) -> pd.DataFrame:

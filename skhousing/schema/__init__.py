@@ -5,7 +5,8 @@ An estimator calls :func:`fit_schema` in ``fit``, and :func:`read_homes` afterwa
 function that is given a model calls :func:`find_schema`.
 """
 
-from skhousing.schema import levels, names, quantities
+from skhousing.schema import levels, names, numerals, quantities, units
+from skhousing.schema._address_fields import Area
 from skhousing.schema._clock import Clock, last_sale_year
 from skhousing.schema._column import ColumnInfo
 from skhousing.schema._dates import join_year_and_month
@@ -21,6 +22,7 @@ from skhousing.schema._estimators import (
     read_homes,
     takes_roles,
 )
+from skhousing.schema._gazetteer import Addresses, Gazetteer
 from skhousing.schema._identity import (
     HomeRecognizer,
     RowKeys,
@@ -30,11 +32,15 @@ from skhousing.schema._identity import (
 from skhousing.schema._infer import infer_schema
 from skhousing.schema._kinds import holds_codes, infer_kinds, is_mostly_readable
 from skhousing.schema._schema import Schema
+from skhousing.schema._words import to_words
 
 __all__ = [
     "ROLE_PARAMETERS",
+    "Addresses",
+    "Area",
     "Clock",
     "ColumnInfo",
+    "Gazetteer",
     "HomeRecognizer",
     "RowKeys",
     "Schema",
@@ -55,7 +61,10 @@ __all__ = [
     "levels",
     "named_roles",
     "names",
+    "numerals",
     "quantities",
     "read_homes",
     "takes_roles",
+    "to_words",
+    "units",
 ]

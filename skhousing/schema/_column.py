@@ -18,6 +18,7 @@ from skhousing._utils.columns import (
 )
 from skhousing._utils.dates import parse_dates
 from skhousing._utils.validation import describe_rows
+from skhousing.schema.numerals import convert, fold, read_quantity
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,23 @@ class ColumnInfo:
 
     Attributes
     ----------
-    kind : {"number", "date", "category"}
-        What its values are.
+    kind : {"number", "date", "category", "text"}
+        What its values are. Text is too varied to serve as levels.
     reason : str
         Why it has its role or, for a feature, its kind.
     role : str
-        "feature", "date" (or "year" and "month"), "north", "east", "id", "price" or
-        "unused".
+        "feature", "date" (or "year" and "month"), "north", "east", "address", "text",
+        "id", "price" or "unused".
     placeholders : tuple of str or None
         For numbers or dates written as text, the other cells that were among them,
         such as "unknown". These are read as gaps.
     dayfirst : bool or None
         Whether 01/02/2024 is in February, where the dates were written so.
+    unit : str or None
+        For numbers that are written with a unit or with marks, such as "1,250 sq ft",
+        the unit in which they are read, or "".
+    decimal : str
+        Their decimal mark.
     """
 
     kind: Kind
@@ -45,16 +51,20 @@ class ColumnInfo:
     role: str = "feature"
     placeholders: tuple[str, ...] | None = None
     dayfirst: bool | None = None
+    unit: str | None = None
+    decimal: str = "."
 
     def is_read(self, dtype: Any) -> bool:
         """Return whether a dtype needs no converting to this kind."""
         stored = "iufb" if self.kind == "number" else "M"
-        return self.kind == "category" or dtype.kind in stored
+        return self.kind in ("category", "text") or dtype.kind in stored
 
     def read(self, column: pd.Series) -> pd.Series:
         """Return a column as numbers or dates, if that is its kind."""
         if self.is_read(column.dtype):
             return column
+        if self.unit is not None and stored_kind(column) == "category":
+            column = self._read_quantities(column, self.unit)
         if self.placeholders is not None and stored_kind(column) == "category":
             column = column.mask(self._find_placeholders(column))
         values: Any
@@ -64,6 +74,15 @@ class ColumnInfo:
             values = from_days(to_days(column, self.dayfirst))
         return pd.Series(values, index=column.index, name=column.name)
 
+    def _read_quantities(self, column: pd.Series, unit: str) -> pd.Series:
+        """Put numbers in place of the cells that are quantities in the unit."""
+        codes, distinct = pd.factorize(as_text(column))
+        found = (read_quantity(fold(cell), self.decimal) for cell in distinct)
+        values = np.array([convert(one, unit) if one else np.nan for one in found])
+        cells = column.astype(object)
+        is_text = cells.map(lambda cell: isinstance(cell, str)).to_numpy(bool)
+        return cells.mask(is_text & ~np.isnan(values[codes]), values[codes])
+
     def _find_placeholders(self, column: pd.Series) -> np.ndarray:
         text, known = as_text(column), ["", *(self.placeholders or ())]
         if self.kind == "number":
@@ -72,8 +91,8 @@ class ColumnInfo:
             unread = parse_dates(column, self.dayfirst)[1]
         seen = text.isin(known).to_numpy(bool)
         new = unread & ~seen
-        # "1,250" or "80 m2" is a value that was not understood, and so an error,
-        # unless the column is known to hold such cells, as house numbers do ("12A").
+        # "80 x 20" is a value that was not understood, and so an error, unless the
+        # column is known to hold such cells.
         if not any(character.isdigit() for character in "".join(known)):
             new &= ~text.str.contains(r"\d").to_numpy(bool)
         if new.any():

@@ -30,6 +30,8 @@ ROLE_PARAMETERS = (
     "coordinate_columns",
     "coordinate_units",
     "id_column",
+    "address_columns",
+    "text_columns",
     "categorical_features",
 )
 # Parameters that hold an estimator to which its owner gives the table.

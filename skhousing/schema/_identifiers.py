@@ -66,7 +66,7 @@ def find_labels(
     facts = [
         name
         for name, info in columns.items()
-        if info.kind != "date" and info.role in ("feature", "north", "east")
+        if info.kind != "date" and info.role in ("feature", "north", "east", "address")
     ]
     found = {}
     for name in facts:
@@ -179,22 +179,37 @@ def _repeats_with_features(
     codes: pd.DataFrame, name: str, others: Mapping[str, ColumnInfo]
 ) -> bool:
     """Return whether the rows that share a value also share their features."""
-    own = codes[name].to_numpy()
-    order = np.argsort(own, kind="stable")
-    paired = (np.diff(own[order]) == 0) & (own[order][1:] >= 0)
-    first, second = order[:-1][paired], order[1:][paired]
+    first, second = pair_rows(codes[name].to_numpy())
     if len(first) < _MIN_PAIRS:
         return False
     kappas: dict[str, list[float]] = {"number": [], "category": []}
     for other, info in others.items():
         levels = codes[other].to_numpy()
-        shares = np.bincount(levels + 1) / len(levels)
-        chance = shares @ shares
         # A column that never repeats is the sale's own id, and cannot agree.
         repeats = levels.max() + 1 < len(levels)
-        if repeats and chance < _MAX_CHANCE_AGREEMENT:
-            agreement = np.mean(levels[first] == levels[second])
-            kappas[info.kind].append((agreement - chance) / (1 - chance))
+        if repeats and (kappa := agreement(levels, first, second)) is not None:
+            kappas["number" if info.kind == "number" else "category"].append(kappa)
     # Sales in one street agree on every name of a place, but not on their sizes.
     telling = kappas["number"] or kappas["category"]
     return bool(telling) and bool(np.median(telling) >= _MIN_AGREEMENT)
+
+
+def pair_rows(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pair each row with the next that has its code. A negative code is a gap."""
+    order = np.argsort(codes, kind="stable")
+    paired = (np.diff(codes[order]) == 0) & (codes[order][1:] >= 0)
+    return order[:-1][paired], order[1:][paired]
+
+
+def agreement(levels: np.ndarray, first: np.ndarray, second: np.ndarray) -> float | None:
+    """Return Cohen's kappa for pairs of rows, or None if any two would usually agree."""
+    shares = np.bincount(levels + 1) / len(levels)
+    if (chance := shares @ shares) >= _MAX_CHANCE_AGREEMENT:
+        return None
+    return float((np.mean(levels[first] == levels[second]) - chance) / (1 - chance))
+
+
+def is_nearly_unique(column: pd.Series) -> bool:
+    """Return whether so few values repeat that they cannot serve as levels."""
+    n_distinct = _factorize(column).max() + 1
+    return bool(n_distinct > max(_MIN_UNIQUE_TEXT, _NEARLY_UNIQUE * len(column)))

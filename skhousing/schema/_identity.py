@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import to_floats
+from skhousing._utils.keys import mix
 from skhousing.schema._schema import Schema
 from skhousing.schema.levels import MISSING, factorize
 
 # Coordinates this many metres apart may be one spot, rounded differently.
 _SAME_SPOT = 1.5
 # With more different homes than this, one point is a block of flats or a postcode.
-_MAX_HOMES_AT_A_POINT = 2
+MAX_HOMES_AT_A_POINT = 2
 # With a larger share of distinct values, ids may number the sales and not the homes.
 _MAX_DISTINCT_HOME_IDS = 0.99
 # With a larger share of distinct rows, two that share their features are one home.
@@ -53,23 +54,29 @@ def _hash_numbers(values: np.ndarray) -> np.ndarray:
 
 
 def _hash_columns(
-    table: pd.DataFrame, schema: Schema, role: str
+    table: pd.DataFrame, schema: Schema, columns: list[str]
 ) -> list[tuple[str, np.ndarray]]:
     hashes = []
-    for name in schema.with_role(role):
-        kind = schema.columns[name].kind
-        if kind == "category" or role == "unused":
+    for name in columns:
+        info = schema.columns[name]
+        if info.kind in ("category", "text") or info.role == "unused":
             hashes.append((name, _hash_levels(table[name])))
         else:
-            hashes.append((name, _hash_numbers(to_floats(table[name], kind))))
+            hashes.append((name, _hash_numbers(to_floats(table[name], info.kind))))
     return hashes
+
+
+def hash_features(table: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """Hash what describes each home, apart from its place and its description."""
+    columns = _hash_columns(table, schema, schema.with_role("feature"))
+    return _combine(columns, len(table))
 
 
 def _combine(columns: list[tuple[str, np.ndarray]], n_rows: int) -> np.ndarray:
     """Hash each row, whatever the order of the named columns of hashes."""
     combined = np.zeros(n_rows, dtype=np.uint64)
     for _, hashes in sorted(columns, key=lambda column: column[0].casefold()):
-        combined = pd.util.hash_array(combined * np.uint64(31) + hashes)
+        combined = mix(combined, hashes)
     return combined
 
 
@@ -103,9 +110,9 @@ class RowKeys:
     ) -> Self:
         """Make a table's keys. Numeric ``features`` stand in for its own, if given."""
         if features is None:
-            described = _hash_columns(table, schema, "feature")
-            # Flats at one address may differ only in a column that no model uses.
-            rest = _hash_columns(table, schema, "unused")
+            described = _hash_columns(table, schema, schema.features)
+            # Flats in one block may differ only in a column that is no feature.
+            rest = _hash_columns(table, schema, schema.non_features)
         else:
             described = [(n, _hash_numbers(c.to_numpy())) for n, c in features.items()]
             rest = []
@@ -162,7 +169,7 @@ class HomeRecognizer:
         )
         n_homes = pd.Series(sales.features).groupby(list(sales.points.T))
         self._shares_point = (
-            n_homes.transform("nunique") > _MAX_HOMES_AT_A_POINT
+            n_homes.transform("nunique") > MAX_HOMES_AT_A_POINT
         ).to_numpy()
 
     def is_same_home(self, homes: RowKeys, candidates: np.ndarray) -> np.ndarray:

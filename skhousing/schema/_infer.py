@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
-from skhousing._utils.columns import parse_numbers, refuse_containers
+from skhousing._utils.columns import Kind, holds_lists, parse_numbers, refuse_containers
 from skhousing._utils.frames import TableLike, as_table, find_column, find_columns
 from skhousing._utils.validation import check_option, is_auto
 from skhousing.schema._clock import Clock
 from skhousing.schema._column import ColumnInfo
 from skhousing.schema._dates import find_date
-from skhousing.schema._identifiers import find_labels
+from skhousing.schema._identifiers import find_labels, is_nearly_unique
 from skhousing.schema._kinds import infer_kind, infer_kinds
 from skhousing.schema._places import find_area, find_coordinates, infer_units
 from skhousing.schema._prices import find_price
 from skhousing.schema._schema import Schema
+from skhousing.schema._text_roles import find_text_roles
+from skhousing.schema.names import is_house_number
 
 # The roles that each parameter gives to one column, or to two.
 _ROLES = {
@@ -38,6 +41,8 @@ def infer_schema(
     coordinate_columns: Any = "auto",
     coordinate_units: str = "auto",
     id_column: Any = "auto",
+    address_columns: Any = "auto",
+    text_columns: Any = "auto",
     categorical_features: Any = "auto",
     price_column: Any = None,
     area_column: Any = None,
@@ -64,6 +69,10 @@ def infer_schema(
         Their units.
     id_column : "auto", str, int or None, default="auto"
         The property's id. It is never a feature, but tells which sales are of one home.
+    address_columns : "auto", str, int, list of them, or None, default="auto"
+        The address, in one column or in parts such as the street, town and postcode.
+    text_columns : "auto", str, int, list of them, or None, default="auto"
+        Descriptions, and lists of features in one cell.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     price_column : "auto", str, int or None, default=None
@@ -121,21 +130,38 @@ def infer_schema(
         for parameter, value in asked.items()
         if not is_auto(value)
     }
+    written = {
+        role: find_columns(value, names, f"{role}_columns")
+        for role, value in [("address", address_columns), ("text", text_columns)]
+        if not is_auto(value)
+    }
     categories = []
     if not is_auto(categorical_features):
         categories = find_columns(categorical_features, names, "categorical_features")
     kept = find_columns(keep, names, "keep")
 
     if schema is None:
-        columns = infer_kinds(table, [*categories, *named.get("id_column", [])])
+        as_written = [*named.get("id_column", []), *chain(*written.values())]
+        columns = infer_kinds(table, [*categories, *as_written])
     else:
         columns = _reopen(schema, table, named, categories, kept)
+        for role, chosen in written.items():
+            for name in set(schema.with_role(role)) - set(chosen):
+                is_text = columns[name].kind == "text"
+                reason = f"it is not among the {role}_columns"
+                columns[name] = ColumnInfo(
+                    "category", reason, "unused" if is_text else "feature"
+                )
     for name in named.get("id_column", []):
         refuse_containers(table[name])
     for parameter, chosen in named.items():
         _assign(columns, parameter, chosen, f"it is named in {parameter}")
+    for role, chosen in written.items():
+        reasons = dict.fromkeys(chosen, f"it is named in {role}_columns")
+        _assign_text(table, columns, role, reasons)
     if schema is None:
         unnamed = [parameter for parameter in asked if parameter not in named]
+        unnamed += [role for role in ("address", "text") if role not in written]
         _find_roles(table, columns, unnamed, coordinate_units, categories + kept)
 
     found = _settle_units(table, Schema(columns, coordinate_units), schema)
@@ -166,16 +192,35 @@ def _assign(
         info = columns[name]
         if info.role == role:
             continue
-        if info.role not in ("feature", "unused"):
-            raise ValueError(
-                f"A column can have only one role, but {name!r} is both the "
-                f"{info.role} and named in {parameter}."
-            )
+        _check_free(name, info, parameter)
         if role == "id":
             info = replace(info, kind="category")
         elif role != "date":
             info = replace(info, kind="number")
         columns[name] = replace(info, role=role, reason=reason)
+
+
+def _check_free(name: str, info: ColumnInfo, parameter: str) -> None:
+    if info.role not in ("feature", "unused"):
+        raise ValueError(
+            f"A column can have only one role, but {name!r} is both the {info.role} "
+            f"and named in {parameter}."
+        )
+
+
+def _assign_text(
+    table: pd.DataFrame, columns: dict[str, ColumnInfo], role: str, why: dict[str, str]
+) -> None:
+    """Make columns a part of the address, or free text, in place."""
+    for name, reason in why.items():
+        if columns[name].role == role:
+            continue
+        _check_free(name, columns[name], f"{role}_columns")
+        if not holds_lists(table[name]):
+            refuse_containers(table[name])
+        has_levels = not (is_house_number(name) or is_nearly_unique(table[name]))
+        kind: Kind = "category" if role == "address" and has_levels else "text"
+        columns[name] = ColumnInfo(kind, reason, role)
 
 
 def _reopen(
@@ -193,7 +238,7 @@ def _reopen(
             for name in earlier + chosen:
                 columns[name] = infer_kind(table[name], table)
     for name in kept:
-        if columns[name].role == "unused" or columns[name].kind == "category":
+        if columns[name].role == "unused" or columns[name].kind in ("category", "text"):
             columns[name] = infer_kind(table[name], table)
     for name, info in infer_kinds(table[categories], categories).items():
         if columns[name].role in ("feature", "unused"):
@@ -221,6 +266,19 @@ def _find_roles(
     if "coordinate_columns" in parameters:
         found = find_coordinates(table, features(), units)
         _assign(columns, "coordinate_columns", *found)
+
+    candidates = {
+        name: info
+        for name, info in features().items()
+        if name not in kept or info.kind == "category"
+    }
+    has_coordinates = Schema(columns).coordinate_columns is not None
+    address, text = find_text_roles(table, candidates, has_coordinates)
+    if "address" in parameters:
+        _assign_text(table, columns, "address", address)
+    if "text" in parameters:
+        text = {name: reason for name, reason in text.items() if name not in kept}
+        _assign_text(table, columns, "text", text)
 
     # The price is left out, so that a table has the same roles with it and without.
     known = {name: info for name, info in columns.items() if info.role != "price"}

@@ -1,5 +1,6 @@
 """Whether a column holds numbers, dates or categories."""
 
+from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
@@ -15,7 +16,7 @@ from skhousing._utils.columns import (
     to_numbers,
 )
 from skhousing._utils.dates import COMPACT, Dates, looks_like_dates, parse_dates
-from skhousing.schema import names
+from skhousing.schema import names, numerals
 from skhousing.schema._column import ColumnInfo, warn_of_placeholders
 
 #: The reason of a column whose dates cannot be read without being told their order.
@@ -36,6 +37,9 @@ _MAX_OTHER_WORDS = 0.05  # commoner ones are levels, such as "Studio" among bedr
 _PLACEHOLDER = (
     r"(?i:p\.?o\.?a\.?|tb[acd]|unknown|none|missing|ask|not .*|.*request|#.*)"
 )
+_MAX_QUANTITY_LENGTH = 40  # characters
+# Without a unit, long digits around a hyphen are a code, such as "123-4567", and no range.
+_AMOUNT = r"[^-]*|-[^-]*|\d{1,2} ?- ?\d{1,2}|.* - .*"
 # What astype(str) makes of a gap. It is no sign that the column was meant as numbers.
 _PRINTED_GAPS = ["", "nan", "None", "<NA>", "NaT"]
 
@@ -77,7 +81,11 @@ def infer_kind(column: pd.Series, table: pd.DataFrame) -> ColumnInfo:
     probe = as_text(written.iloc[:: 1 + len(written) // _PROBE])
     found = None
     if probe.isin(list(BOOLEANS)).any() or probe.str.contains(r"\d").any():
-        found = _as_dates(column, probe) or _as_numbers(column, probe, table)
+        found = (
+            _as_dates(column, probe)
+            or _as_quantities(column, probe)
+            or _as_numbers(column, probe, table)
+        )
     return found or ColumnInfo("category", "it holds text")
 
 
@@ -108,6 +116,52 @@ def _as_dates(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
     )
 
 
+def _is_label(name: str) -> bool:
+    """Return whether the name says that any digits in the column measure nothing."""
+    is_place = names.is_place(name) or names.is_street(name)
+    return is_place or names.is_code(name) or names.is_house_number(name)
+
+
+def _as_quantities(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
+    """Read numbers that have a unit, a range or marks between their thousands."""
+
+    def read(texts: pd.Series) -> tuple[list[numerals.Quantity | None], str]:
+        folded = [numerals.fold(text) for text in texts]
+        decimal = numerals.find_decimal_mark(folded)
+        return [numerals.read_quantity(text, decimal) for text in folded], decimal
+
+    name = str(column.name)
+    if _is_label(name) or names.is_date(name) or find_containers(column).any():
+        return None
+    if not as_text(column).str.contains(r"\d[^\d.]|[^\d.-]\d").any():
+        return None
+    # A long text is no quantity, and is slow to search.
+    short = probe[probe.str.len() <= _MAX_QUANTITY_LENGTH]
+    if sum(map(bool, read(short)[0])) < _MIN_READABLE_IN_PROBE * len(probe):
+        return None
+    cells = Cells.of(as_text(column))
+    quantities, decimal = read(cells.distinct)
+    units = Counter(one.unit for one in quantities if one and one.unit)
+    unit = units.most_common(1)[0][0] if units else ""
+    # A lone letter is a part of a code, as in "12A", unless every number has it.
+    if len(unit) == 1 and unit.isascii() and units[unit] < sum(map(bool, quantities)):
+        return None
+    values = np.array([numerals.convert(q, unit) if q else np.nan for q in quantities])
+    readable = np.isfinite(values)
+    is_plain = np.isfinite(parse_numbers(cells.distinct))
+    if (
+        not (readable & ~is_plain).any()
+        or (not unit and not matches(cells.distinct[readable], _AMOUNT).all())
+        or not is_mostly_readable(cells, readable)
+    ):
+        return None
+    placeholders = _report_placeholders(column, "number", cells, ~readable)
+    reason = f"its text reads as numbers{f', in {unit}' if unit else ''}"
+    return ColumnInfo(
+        "number", reason, placeholders=placeholders, unit=unit, decimal=decimal
+    )
+
+
 def _as_numbers(
     column: pd.Series, probe: pd.Series, table: pd.DataFrame
 ) -> ColumnInfo | None:
@@ -119,7 +173,7 @@ def _as_numbers(
     if not is_mostly_readable(cells, readable) or find_containers(column).any():
         return None
     text, numbers = cells.distinct[readable], values[readable]
-    if names.is_code(cells.name) or matches(text, r"0\d+").any():
+    if _is_label(cells.name) or matches(text, r"0\d+").any():
         return ColumnInfo("category", "its digits are codes")
 
     # Without a sign of a quantity, digits were made text on purpose, as codes are.

@@ -20,8 +20,6 @@ from skhousing.schema._column import ColumnInfo
 from skhousing.schema._dates import join_year_and_month
 from skhousing.schema._places import read_coordinates
 
-# A home that has not been sold may lack any column but these.
-_REQUIRED_ROLES = ("feature", "north", "east")
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,12 +58,23 @@ class Schema:
 
     @property
     def features(self) -> list[str]:
-        """The features, sorted so that the table's order cannot change a model."""
-        return sorted(self.with_role("feature"), key=lambda n: (n.casefold(), n))
+        """The features, with the parts of the address that are categories.
+
+        They are sorted, so that the table's order cannot change a model.
+        """
+        found = self.with_role("feature", "address")
+        found = [name for name in found if self.columns[name].kind != "text"]
+        return sorted(found, key=lambda name: (name.casefold(), name))
+
+    @property
+    def non_features(self) -> list[str]:
+        """The unused columns and those of text, which ordinary models cannot take."""
+        items = self.columns.items()
+        return [n for n, info in items if info.role == "unused" or info.kind == "text"]
 
     @property
     def kinds(self) -> dict[str, Any]:
-        """Each column's kind: "number", "date" or "category"."""
+        """Each column's kind: "number", "date", "category" or "text"."""
         return {name: info.kind for name, info in self.columns.items()}
 
     @property
@@ -95,16 +104,31 @@ class Schema:
         return next(iter(self.with_role("id")), None)
 
     @property
+    def address_columns(self) -> list[str] | None:
+        """The address, or its parts."""
+        return self.with_role("address") or None
+
+    @property
+    def text_columns(self) -> list[str] | None:
+        """The descriptions and the lists of features."""
+        return self.with_role("text") or None
+
+    @property
+    def place_columns(self) -> list[str]:
+        """The coordinates and the address, to which reasons credit the location."""
+        return self.with_role("north", "east", "address")
+
+    @property
     def price_column(self) -> str | None:
         """The price, if it was asked for."""
         return next(iter(self.with_role("price")), None)
 
     @property
     def optional_columns(self) -> list[str]:
-        """The columns that a home may lack: its date, its id and any unused ones."""
-        return [
-            n for n, info in self.columns.items() if info.role not in _REQUIRED_ROLES
-        ]
+        """The columns that a home may lack: all but its features and its place."""
+        place = self.coordinate_columns or self.with_role("address")
+        required = {*self.features, *place}
+        return [name for name in self.columns if name not in required]
 
     @property
     def column_roles(self) -> dict[str, Any]:
@@ -114,6 +138,8 @@ class Schema:
             "coordinate_columns": self.coordinate_columns,
             "coordinate_units": self.coordinate_units,
             "id_column": self.id_column,
+            "address_columns": self.address_columns,
+            "text_columns": self.text_columns,
         }
 
     def to_frame(self) -> pd.DataFrame:
@@ -156,7 +182,7 @@ class Schema:
         ----------
         X : array-like or DataFrame of shape (n_samples, n_columns)
             A frame is matched by name. It may have other columns, which are dropped,
-            and may lack the date, the id and unused columns, which become gaps. An
+            and may lack any of :attr:`optional_columns`, which become gaps. An
             array is matched by position.
 
         Returns

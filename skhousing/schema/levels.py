@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skhousing._utils.columns import as_text, holds_lists
+from skhousing._utils.keys import hash_text
+
 MISSING = "(missing)"
 _WHOLE = re.compile(r"-?\d+\.0+")
 
@@ -21,7 +24,7 @@ def _level(value: Any) -> str:
 
 def factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Return each row's position in a list of level names, which may repeat."""
-    codes, values = pd.factorize(column)
+    codes, values = pd.factorize(as_text(column) if holds_lists(column) else column)
     # A gap has the code -1, and so picks the last name.
     return codes, [*map(_level, values.tolist()), MISSING]
 
@@ -57,6 +60,12 @@ def encode_levels(column: pd.Series, levels: np.ndarray) -> np.ndarray:
     positions = dict(zip(levels.tolist(), range(len(levels)), strict=True))
     known = [positions.get(name, len(levels)) for name in names]
     return np.array(known, dtype=np.int32)[codes]
+
+
+def hash_levels(column: pd.Series) -> np.ndarray:
+    """Return a key for each row's level, which is never 0."""
+    codes, names = factorize(column)
+    return hash_text(names)[codes]
 
 
 def level_names(column: pd.Series) -> np.ndarray:

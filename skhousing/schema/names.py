@@ -48,12 +48,33 @@ _AREAS = [
     _vocabulary("county"),
 ]
 
+_PLACE = _vocabulary(
+    "locality location region province state municipality parish village council "
+    "subdivision community stadt gemeinde ville quartier barrio ciudad comune bairro"
+).union(_POSTCODE, *_AREAS)
+_ADDRESS = _vocabulary(
+    "address addr adresse adress adres direccion dirección indirizzo endereço адрес "
+    "地址 住所 주소"
+)
+_STREET = _vocabulary("street road strasse straat rue voie calle")
+#: Words that come before the number of a flat, in a column's name or in an address.
+FLAT = _vocabulary(
+    "flat apt apartment unit suite app appt appartement apto piso whg wohnung lgh кв"
+)
+_DOOR = _vocabulary("house street building door voie") | FLAT
+_LABEL = _vocabulary("name code area line")
+_RELATION = _vocabulary("to from in near is dist distance")
+_TEXT = _vocabulary(
+    "description desc remarks notes comments summary title headline text features "
+    "amenities"
+)
+
 _ID = _vocabulary("id apn pid uprn")
 _PERHAPS_ID = _vocabulary("parcel pin ref reference mls serial key")
 _NUMBER = _vocabulary("no nr num number")
 _HOME = _vocabulary("parcel property home house apn pid pin uprn")
 _RECORD = _vocabulary("doc listing sale transaction unique")
-_PARTY = _vocabulary("agent broker owner buyer seller office")
+_PARTY = _vocabulary("agent broker owner buyer seller office mail mailing email")
 
 _AREA_UNIT = _vocabulary("sq sqft sqm square m2 m² acre acres")
 _FLOOR_AREA = _vocabulary("area sq sqft sqm square m2 m² surface fläche")
@@ -73,7 +94,7 @@ _KNOWN = frozenset().union(
     *(_PRICE, _AMOUNT, _DATE, _YEAR, _MONTH, _SALE, _LISTING, _EARLIER, _AVERAGE),
     *(_BUILDING, _LATITUDE, _LONGITUDE, _POSTCODE, *_AREAS, _ID, _PERHAPS_ID, _NUMBER),
     *(_HOME, _RECORD, _PARTY, _AREA_UNIT, _FLOOR_AREA, _LAND, _PER, _QUANTITY),
-    {"code", "of"},
+    *(_PLACE, _ADDRESS, _STREET, _LABEL, {"of"}),
 )
 _WORD = "|".join(sorted((w for w in _KNOWN if len(w) > 1), key=len, reverse=True))
 # The second group is whatever follows the first word, as in "date" + "ofsale".
@@ -274,6 +295,50 @@ def is_postcode(name: str) -> bool:
     """Return whether it names a postcode."""
     postal = _has(name, _POSTCODE) or {"post", "code"} <= set(words(name))
     return postal and not is_quantity(name)
+
+
+def of_party(name: str) -> bool:
+    """Return whether it names something of a person or a firm, and not of the home."""
+    return _has(name, _PARTY)
+
+
+def _ends_in(name: str, vocabulary: frozenset[str]) -> bool:
+    """Return whether it is like "Property City" or "city_name", but not "city_view"."""
+    fillers = _LABEL | _ID | _NUMBER
+    telling = [w for w in words(name) if w not in fillers and not w.isdigit()]
+    return bool(telling) and telling[-1] in vocabulary and not _has(name, _RELATION)
+
+
+def is_place(name: str) -> bool:
+    """Return whether it names an area, such as a town or a postcode."""
+    return _ends_in(name, _PLACE) or is_postcode(name)
+
+
+def is_address(name: str) -> bool:
+    """Return whether it names an address, or a line of one."""
+    return _has(name, _ADDRESS) and not is_place(name) and not is_house_number(name)
+
+
+def is_street(name: str) -> bool:
+    """Return whether it names a street."""
+    return _ends_in(name, _STREET) and not is_house_number(name)
+
+
+def is_house_number(name: str) -> bool:
+    """Return whether it names the number of a house or a flat within its street."""
+    numbered = _has(name, _NUMBER) and _has(name, _DOOR | _ADDRESS)
+    plain = _has_only(name, _NUMBER | _DOOR | _ADDRESS | _HOME)
+    return (numbered and plain) or plain_name(name) in ("paon", "saon", "hausnummer")
+
+
+def is_building(name: str) -> bool:
+    """Return whether it names a block or a building."""
+    return _ends_in(name, frozenset({"block", "building"})) and len(words(name)) <= 2
+
+
+def is_text(name: str) -> bool:
+    """Return whether it names a description or a list of features."""
+    return _has(name, _TEXT)
 
 
 def is_code(name: str) -> bool:

@@ -8,18 +8,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.optimize import lsq_linear
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils.validation import check_is_fitted, check_scalar
+from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.columns import read_directions
-from skhousing._utils.frames import RawTableMixin, TableLike, in_blocks
+from skhousing._utils.frames import RawTableMixin, TableLike, in_blocks, index_of
 from skhousing._utils.stats import huber_weights, weighted_std, winsorize
 from skhousing._utils.validation import check_target, check_weights
 from skhousing.base import Contributions
 from skhousing.gam import GAMRegressor, discount_outliers
-from skhousing.schema import Schema, fit_schema, read_homes
+from skhousing.linear_model import WideColumns
+from skhousing.preprocessing import list_phrases
+from skhousing.schema import Addresses, Gazetteer, Schema, fit_schema, read_homes
 from skhousing.spatial import NearbySalesEncoder, Neighbors
+from skhousing.valuation._sparse import SparseEffects, SparseModel
 
 # Residuals are clipped before kriging, so that a mistaken price spoils no neighbour's.
 _CLIP_SD = 3.0
@@ -36,17 +40,33 @@ class Decomposition:
     prediction : ndarray of shape (n_samples,)
         The intercept, plus the terms, plus the location.
     terms : DataFrame
-        The GAM's term for each feature and coordinate.
+        The effect of each feature, text and coordinate.
     location : ndarray of shape (n_samples,)
-        The GAM's residuals, kriged from nearby sales.
+        What the nearby sales and the address add to those.
+    kriged : ndarray of shape (n_samples,)
+        The nearby sales' part of that.
     neighbors : Neighbors or None
-        Those sales, if there are coordinates.
+        The nearby sales, if there are coordinates.
+    table : pandas.DataFrame
+        The rows, with blank coordinates filled in from their addresses.
+    addresses : Addresses
+        Their addresses.
+    effects : dict of {str: ndarray}
+        The shrunken effects of the wide columns and the texts, by column, and those of
+        the address, as in :class:`~skhousing.AddressEncoder`.
+    quantities : dict of {(str, str): ndarray}
+        The numbers in the texts, by column and unit.
     """
 
     prediction: np.ndarray
     terms: pd.DataFrame
     location: np.ndarray
+    kriged: np.ndarray
     neighbors: Neighbors | None
+    table: pd.DataFrame
+    addresses: Addresses
+    effects: dict[str, np.ndarray]
+    quantities: dict[tuple[str, str], np.ndarray]
 
 
 class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
@@ -70,6 +90,8 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         Number of threads. None means all that the process may use.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    address_columns, text_columns : default="auto"
+        The address or its parts, and any descriptions, likewise.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
@@ -124,6 +146,8 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
         id_column: Any = "auto",
+        address_columns: Any = "auto",
+        text_columns: Any = "auto",
         categorical_features: Any = "auto",
         schema: Schema | None = None,
     ) -> None:
@@ -134,6 +158,8 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
         self.id_column = id_column
+        self.address_columns = address_columns
+        self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
 
@@ -186,30 +212,71 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         kinds = {name: schema.columns[name].kind for name in schema.features}
         self.monotonic_cst_ = read_directions(self.monotonic_cst, list(table), kinds)
 
-        gam = GAMRegressor(monotonic_cst=self.monotonic_cst_, schema=schema)
-        first = clone(gam).fit(table, y, discount_outliers(gam, table, y, weights))
+        used = weights > 0
+        self.gazetteer_ = Gazetteer(table[used], schema, weights[used])
+        addresses = self.gazetteer_.locate(table)
+        table = self.gazetteer_.fill_coordinates(table, addresses)
+        sales, constrained = table[used], tuple(self.monotonic_cst_)
+        wide = WideColumns(sales, schema, y[used], weights[used], keep=constrained)
+
+        gam = GAMRegressor(monotonic_cst=self.monotonic_cst_, schema=wide.narrow)
+        discounted = discount_outliers(gam, table, y, weights)
+        first = clone(gam).fit(table, y, discounted)
         residuals = y - first.predict(table)
 
-        nearby, neighbors, location = None, None, np.zeros(len(y))
-        if schema.coordinate_columns and self.n_neighbors:
-            clipped_residuals = winsorize(residuals, weights, _CLIP_SD)
-            nearby = self._make_nearby(first, table, weights)
-            neighbors = nearby.fit(table, clipped_residuals, weights).neighbors(table)
-            location = neighbors.krige(clipped_residuals)
+        wide.add_codes(sales, winsorize(residuals, weights, _CLIP_SD)[used], weights[used])
+        free = [name for name in schema.features if name not in constrained]
+        self._sparse = SparseModel(sales, schema, wide, first, free, weights[used])
+        sparse = self._sparse.cross_fit(table, addresses, residuals, discounted)
 
-        gam.fit(table, y - location, huber_weights(residuals - location, weights))
-        self.gam_, self.nearby_ = gam, nearby
-        self.residuals_ = winsorize(y - gam.predict(table), weights, _CLIP_SD)
-        return self._decompose(table, neighbors)
+        self.nearby_, neighbors, kriged = None, None, np.zeros(len(y))
+        if schema.coordinate_columns and self.n_neighbors:
+            clipped = winsorize(residuals - self._of_texts(sparse), weights, _CLIP_SD)
+            self.nearby_ = self._make_nearby(first, table, weights)
+            neighbors = self.nearby_.fit(table, clipped, weights).neighbors(table)
+            kriged = neighbors.krige(clipped)
+        self._weigh_evidence(kriged, sparse, residuals, weights)
+
+        rest = self._nearby_share * kriged + sum(self._scale(sparse).values())
+        self.gam_ = gam.fit(table, y - rest, huber_weights(residuals - rest, weights))
+        residuals = y - gam.predict(table) - self._of_texts(sparse)
+        self.residuals_ = winsorize(residuals, weights, _CLIP_SD)
+        return self._decompose(table, addresses, sparse, neighbors)
+
+    def _of_texts(self, sparse: SparseEffects) -> np.ndarray | float:
+        return sum(sparse.effects[name] for name in self.schema_.with_role("text"))
+
+    def _weigh_evidence(
+        self,
+        kriged: np.ndarray,
+        sparse: SparseEffects,
+        residuals: np.ndarray,
+        weights: np.ndarray,
+    ) -> None:
+        """Share the location between nearby sales and the effects that also tell it.
+
+        Fitted one after the other, each would pass a sale's own price back to it through
+        its neighbours' residuals. So both are fitted to the same residuals, and stacked.
+        """
+        self._nearby_share, self._shares = 1.0, {}
+        rivals = [n for n in sparse.effects if n not in self.schema_.with_role("text")]
+        if kriged.any() and rivals:
+            columns = np.column_stack([kriged, *(sparse.effects[n] for n in rivals)])
+            target = winsorize(residuals - self._of_texts(sparse), weights, _CLIP_SD)
+            roots = np.sqrt(weights)
+            shares = lsq_linear(columns * roots[:, None], target * roots, (0, 1), "bvls").x
+            self._nearby_share = shares[0]
+            self._shares = dict(zip(rivals, shares[1:], strict=True))
+
+    def _scale(self, sparse: SparseEffects) -> dict[str, np.ndarray]:
+        return {n: self._shares.get(n, 1) * one for n, one in sparse.effects.items()}
 
     def _make_nearby(
         self, gam: GAMRegressor, table: pd.DataFrame, weights: np.ndarray
     ) -> NearbySalesEncoder:
         """Compare homes by the GAM's terms for the features that matter most."""
         # Neighbours that changed with a constrained column could undo its direction.
-        free = [
-            name for name in self.schema_.features if name not in self.monotonic_cst_
-        ]
+        free = [name for name in gam.schema_.features if name not in self.monotonic_cst_]
         terms = gam.predict_terms(table, free)
         spreads = {name: weighted_std(terms[name].to_numpy(), weights) for name in free}
         largest = pd.Series(spreads, dtype=float).nlargest(_MAX_LIKENESS_COLUMNS)
@@ -234,19 +301,38 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         decomposition : Decomposition
             The predictions and their pieces.
         """
-        table = read_homes(self, X)
+        table, addresses, sparse = self._read(X)
         neighbors = None if self.nearby_ is None else self.nearby_.neighbors(table)
-        return self._decompose(table, neighbors)
+        return self._decompose(table, addresses, sparse, neighbors)
+
+    def _read(self, X: TableLike) -> tuple[pd.DataFrame, Addresses, SparseEffects]:
+        table = read_homes(self, X)
+        addresses = self.gazetteer_.locate(table)
+        table = self.gazetteer_.fill_coordinates(table, addresses)
+        return table, addresses, self._sparse.predict(table, addresses)
+
+    def _terms(self, table: pd.DataFrame, sparse: SparseEffects) -> pd.DataFrame:
+        columns = self.schema_.features + self.schema_.with_role("north", "east", "text")
+        terms = self.gam_.predict_terms(table, columns)
+        scaled = self._scale(sparse)
+        return terms.assign(**{n: terms[n] + scaled[n] for n in columns if n in scaled})
 
     def _decompose(
-        self, table: pd.DataFrame, neighbors: Neighbors | None
+        self,
+        table: pd.DataFrame,
+        addresses: Addresses,
+        sparse: SparseEffects,
+        neighbors: Neighbors | None,
     ) -> Decomposition:
-        terms, location = self.predict_terms(table), np.zeros(len(table))
+        terms, kriged = self._terms(table, sparse), np.zeros(len(table))
         if neighbors is not None:
-            location = neighbors.krige(self.residuals_).astype(float)
+            kriged += self._nearby_share * neighbors.krige(self.residuals_)
+        location = sum((e for n, e in self._scale(sparse).items() if n not in terms), kriged)
         # Summed a column at a time, a row's total does not depend on its batch.
         total = sum(terms.to_numpy().T, np.full(len(table), self.gam_.intercept_))
-        return Decomposition(total + location, terms, location, neighbors)
+        return Decomposition(
+            total + location, terms, location, kriged, neighbors, table, addresses, **vars(sparse)
+        )
 
     def _decompose_blocks(self, X: TableLike) -> Iterator[Decomposition]:
         return map(self.decompose, in_blocks(read_homes(self, X)))
@@ -267,7 +353,7 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         return np.concatenate([part.prediction for part in self._decompose_blocks(X)])
 
     def predict_terms(self, X: TableLike) -> pd.DataFrame:
-        """Give the GAM's term for each feature and coordinate.
+        """Give the effect of each feature, text and coordinate.
 
         Parameters
         ----------
@@ -277,14 +363,31 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         Returns
         -------
         terms : DataFrame
-            Each averages zero over the training rows. Nearby sales are not in them.
+            Each averages zero over the training rows. The nearby sales, and the
+            finer parts of the address, are not in them.
         """
-        check_is_fitted(self)
-        columns = self.schema_.features + self.schema_.with_role("north", "east")
-        return self.gam_.predict_terms(X, columns)
+        table, _, sparse = self._read(X)
+        terms = self._terms(table, sparse)
+        return terms if index_of(X) is None else terms.set_axis(index_of(X))
+
+    def predict_phrases(self, X: TableLike) -> pd.DataFrame:
+        """Give the effect of each phrase in some homes' texts.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+
+        Returns
+        -------
+        phrases : DataFrame
+            See :class:`skhousing.base.SupportsPhrases`.
+        """
+        table = read_homes(self, X)
+        return list_phrases(self._sparse.texts, table, self._sparse.effects)
 
     def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
-        """Split the predictions by column. Nearby sales go to the first coordinate.
+        """Split the predictions by column. The location goes to its first column.
 
         Parameters
         ----------
@@ -300,8 +403,8 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         """
         blocks = []
         for part in self._decompose_blocks(X):
-            for name in self.schema_.with_role("north"):
-                part.terms[name] += part.location
+            for name in self.schema_.place_columns[:1]:
+                part.terms[name] = part.terms.get(name, 0) + part.location
             blocks.append(part.terms)
         return Contributions(self.gam_.intercept_, pd.concat(blocks))
 

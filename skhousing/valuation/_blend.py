@@ -75,6 +75,8 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         Report each stage on the ``skhousing`` logger, or else on standard error.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    address_columns, text_columns : default="auto"
+        The address or its parts, and any descriptions, likewise.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
@@ -129,6 +131,8 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
         id_column: Any = "auto",
+        address_columns: Any = "auto",
+        text_columns: Any = "auto",
         categorical_features: Any = "auto",
         schema: Schema | None = None,
     ) -> None:
@@ -141,6 +145,8 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
         self.id_column = id_column
+        self.address_columns = address_columns
+        self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
 

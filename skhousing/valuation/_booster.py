@@ -62,6 +62,8 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         Number of threads. None means all that the process may use.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    address_columns, text_columns : default="auto"
+        The address or its parts, and any descriptions, likewise.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
@@ -117,6 +119,8 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
         id_column: Any = "auto",
+        address_columns: Any = "auto",
+        text_columns: Any = "auto",
         categorical_features: Any = "auto",
         schema: Schema | None = None,
     ) -> None:
@@ -131,6 +135,8 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
         self.id_column = id_column
+        self.address_columns = address_columns
+        self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
 

@@ -20,18 +20,21 @@ from skhousing._utils.frames import (
     replace_columns,
 )
 from skhousing._utils.geometry import find_centre, to_plane
-from skhousing._utils.stats import weighted_std
+from skhousing._utils.stats import weighted_std, winsorize
 from skhousing._utils.validation import check_target, check_weights
 from skhousing.base import Contributions
+from skhousing.market import EarlierSales, HomeKeys
 from skhousing.schema import (
     Schema,
     fit_schema,
     hand_down,
+    hash_ids,
     last_sale_year,
     levels,
     quantities,
     read_homes,
 )
+from skhousing.spatial import AREA_EFFECT, STREET_EFFECT
 from skhousing.valuation._additive import AdditiveRegressor, Decomposition
 from skhousing.valuation._neighborhood import NeighborhoodFeatures
 
@@ -40,6 +43,7 @@ ADDITIVE_PREDICTION = "additive__prediction"
 
 # A rarer level's effect is mostly its own rows' prices, which the trees would learn.
 _MIN_LEVEL_COUNT = 5
+_CLIP_SD = 4.0
 _MAX_RATIO_COLUMNS = 5  # which make ten ratios
 # A sum whose square is under this share of its variance is near zero because its terms
 # cancel. See _share_out.
@@ -83,6 +87,8 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         None means one with the defaults.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    address_columns, text_columns : default="auto"
+        The address or its parts, and any descriptions, likewise.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
@@ -126,6 +132,8 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
         id_column: Any = "auto",
+        address_columns: Any = "auto",
+        text_columns: Any = "auto",
         categorical_features: Any = "auto",
         schema: Schema | None = None,
     ) -> None:
@@ -134,6 +142,8 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
         self.id_column = id_column
+        self.address_columns = address_columns
+        self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
 
@@ -193,10 +203,15 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         qualities = self._quality_terms(parts.terms).sum(axis=1)
         self._quality_variance = weighted_std(qualities, weights) ** 2
         self._neighborhood = NeighborhoodFeatures(
-            table, self.schema_, y, weights, qualities, self.additive_.residuals_
+            y, weights, qualities, self.additive_.residuals_
         )
+        # Nearby sales include a home's later ones, so they are not taken out.
+        own = y - parts.prediction + parts.kriged
+        carried = {"price": y, "residual": winsorize(own, weights, _CLIP_SD)}
+        keys = self._home_keys(parts, self.schema_.years(table))
+        self._earlier = EarlierSales(keys, carried, weights)
 
-        outputs = list(self._outputs(table, parts))
+        outputs = list(self._outputs(parts))
         self._names = [output.name for output in outputs]
         self._sources = {"__".join(one.name): one.sources for one in outputs}
         self.monotonic_cst_ = {
@@ -209,7 +224,11 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     ) -> None:
         schema = self.schema_
         self._common_levels = {}
-        for name in schema.categorical_features:
+        # A category without a term in the GAM has its shrunken effect instead.
+        narrow = self.additive_.gam_.schema_.categorical_features
+        wide = set(schema.categorical_features) - set(narrow)
+        self._features = [name for name in schema.features if name not in wide]
+        for name in narrow:
             counts = levels.count_levels(table[name], weights / min(1, weights.mean()))
             common = [level for level in counts if counts[level] >= _MIN_LEVEL_COUNT]
             self._common_levels[name] = levels.sort_levels(common)
@@ -246,16 +265,25 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     def _quality_terms(self, terms: pd.DataFrame) -> np.ndarray:
         return terms[self._free].to_numpy(dtype=float)
 
-    def _outputs(self, table: pd.DataFrame, parts: Decomposition) -> Iterator[_Output]:
+    def _home_keys(self, parts: Decomposition, years: np.ndarray) -> HomeKeys:
+        return HomeKeys(hash_ids(parts.table, self.schema_), parts.addresses.home, years)
+
+    def _outputs(self, parts: Decomposition) -> Iterator[_Output]:
         """Yield every output but the prediction.
 
         Those made from the quality have no fixed sources, as their effect is shared
         among each home's own terms.
         """
         schema, directions = self.schema_, self.additive_.monotonic_cst_
-        values = {name: self._feature(table, parts, name) for name in schema.features}
+        table = parts.table
+        values = {name: self._feature(parts, name) for name in self._features}
         for name, column in values.items():
             yield _Output(("feature", name), column, {name: 1}, directions.get(name, 0))
+        for name, effect in parts.effects.items():
+            if name in schema.columns:
+                yield _Output(("effect", name), effect, {name: 1})
+        for (name, unit), column in parts.quantities.items():
+            yield _Output(("quantity", name, unit), column, {name: 1})
         for (a, a_weight), (b, b_weight) in combinations(
             self._size_importances.items(), 2
         ):
@@ -272,9 +300,17 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             ages = np.floor(years) - values[name]
             yield _Output(("age", name), ages, {name: 1}, -directions.get(name, 0))
 
+        place = dict.fromkeys(schema.place_columns[:1], 1.0)
+        if self._earlier.has_resales:
+            history = self._earlier.find(self._home_keys(parts, years))
+            for name, column in history.items():
+                yield _Output(("history", name), column, place or {schema.id_column: 1})
+        if parts.addresses.areas:
+            for name, column in self._describe_address(parts).items():
+                yield _Output(("address", name), column, place)
+
         if schema.coordinate_columns is None:
             return
-        place = {schema.coordinate_columns[0]: 1.0}
         coordinates, units = schema.coordinates(table), schema.coordinate_units
         north, east = to_plane(coordinates, self._centre, units).T
         yield _Output(("place", "north"), north, place)
@@ -285,15 +321,23 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         if parts.neighbors is None:
             return
         nearby = self._neighborhood.nearby(parts.neighbors)
-        history = self._neighborhood.history(table, years, parts.neighbors)
-        for group, found in [("nearby", nearby), ("history", history)]:
-            for name, column in found.items():
-                yield _Output((group, name), column, place)
+        for name, column in nearby.items():
+            yield _Output(("nearby", name), column, place)
         yield _Output(("nearby", "relative_quality"), quality - nearby["quality"], {})
 
-    def _feature(
-        self, table: pd.DataFrame, parts: Decomposition, name: str
-    ) -> np.ndarray:
+    def _describe_address(self, parts: Decomposition) -> dict[str, np.ndarray]:
+        schema = self.schema_
+        districts = parts.terms[[n for n in schema.features if n in schema.place_columns]]
+        area = districts.sum(axis=1).to_numpy() + parts.effects[AREA_EFFECT]
+        return {
+            "area": area,
+            "street": parts.effects[STREET_EFFECT],
+            "effect": area + parts.effects[STREET_EFFECT],
+            "number": parts.addresses.number,
+        }
+
+    def _feature(self, parts: Decomposition, name: str) -> np.ndarray:
+        table = parts.table
         if (common := self._common_levels.get(name)) is None:
             return to_floats(table[name], self.schema_.columns[name].kind)
         is_common = levels.encode_levels(table[name], common) < len(common)
@@ -325,7 +369,7 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         """
         table = read_homes(self, X)
         parts = self.additive_.decompose(table)
-        return self._stack(X, list(self._outputs(table, parts)), parts)
+        return self._stack(X, list(self._outputs(parts)), parts)
 
     def trace_contributions(
         self, X: TableLike, contributions: Contributions

@@ -125,6 +125,8 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
         id_column: Any = "auto",
+        address_columns: Any = "auto",
+        text_columns: Any = "auto",
         categorical_features: Any = "auto",
         schema: Schema | None = None,
         monotonic_cst: Any = None,
@@ -142,6 +144,8 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
         self.id_column = id_column
+        self.address_columns = address_columns
+        self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
         self.monotonic_cst = monotonic_cst

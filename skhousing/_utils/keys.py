@@ -1,0 +1,49 @@
+"""Keys: 64-bit hashes that stand for levels, words or rows. A key of 0 means none."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+
+def hash_text(texts: Iterable[str]) -> np.ndarray:
+    """Return the key of each text, and 0 for an empty one."""
+    array = np.array(list(texts), dtype=object)
+    return pd.util.hash_array(array, categorize=False) * (array != "")
+
+
+def mix(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return one key for each pair of keys or whole numbers, in this order."""
+    both = first.astype(np.uint64) * np.uint64(31) + second.astype(np.uint64)
+    return pd.util.hash_array(both.ravel()).reshape(both.shape)
+
+
+def within(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """Do as :func:`mix` does, but give 0 where either key is 0."""
+    return mix(outer, inner) * ((outer != 0) & (inner != 0))
+
+
+def find_keys(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Return each key's position among sorted keys, or -1 if it is not there."""
+    if not len(known):
+        return np.full(keys.shape, -1)
+    positions = np.searchsorted(known, keys).clip(max=len(known) - 1)
+    return np.where(known[positions] == keys, positions, -1)
+
+
+def count_distinct(keys: np.ndarray, members: np.ndarray) -> "KeyedValues":
+    """Count the different members that each key has."""
+    distinct = ~pd.Series(mix(keys, members)).duplicated().to_numpy()
+    return KeyedValues(keys[distinct], np.ones(distinct.sum()))
+
+
+class KeyedValues:
+    """The sum of the values of each key, to be looked up by other rows."""
+
+    def __init__(self, keys: np.ndarray, values: np.ndarray) -> None:
+        self.keys, groups = np.unique(keys[keys != 0], return_inverse=True)
+        self.sums = np.bincount(groups, values[keys != 0], minlength=len(self.keys))
+
+    def __getitem__(self, keys: np.ndarray) -> np.ndarray:
+        """Return the sums, which are 0 for keys that were not seen."""
+        return np.append(self.sums, 0.0)[find_keys(self.keys, keys)]

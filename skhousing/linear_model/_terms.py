@@ -1,0 +1,248 @@
+"""Terms whose columns are named by keys, and their effects."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from skhousing._utils.keys import count_distinct, find_keys, mix
+from skhousing.linear_model._random_effects import RandomEffectsRegressor
+
+# A training row's effects come from nine tenths of the sales, and a home's from all.
+_N_FOLDS = 10
+# With a larger share of distinct rows, a row identical to a sale is that sale.
+_MIN_DISTINCT_ROWS = 0.9
+
+
+@dataclass
+class SparseTerm:
+    """A block of a sparse design: ``values[i]`` is in ``rows[i]``, under ``keys[i]``.
+
+    Attributes
+    ----------
+    rows : ndarray of int
+        Positions in the table.
+    keys : ndarray of uint64
+        Hashes that stand for levels, words or the like. Each gets a coefficient.
+    values : ndarray
+        What the coefficient is multiplied by.
+    output : str or None
+        The effect that the term is a part of. None marks a control, which is fitted
+        but never predicted.
+    min_homes : int
+        A key that fewer different homes have gets no coefficient.
+    block : str or None
+        Terms that name the same block share a variance. None gives it its own.
+    """
+
+    rows: np.ndarray
+    keys: np.ndarray
+    values: np.ndarray
+    output: str | None = None
+    min_homes: int = 1
+    block: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        keys: np.ndarray,
+        output: str | None = None,
+        *,
+        min_homes: int = 1,
+        block: str | None = None,
+    ) -> Self:
+        """Make a term of ones from a key for each row, or a row of keys. 0 is none."""
+        rows = np.nonzero(keys)[0].astype(np.int32)
+        ones = np.ones(len(rows), dtype=np.float32)
+        return cls(rows, keys[keys != 0], ones, output, min_homes, block)
+
+    @classmethod
+    def of_numbers(
+        cls, values: np.ndarray, output: str | None = None, block: str | None = None
+    ) -> Self:
+        """Make a slope for a number, or for each of some columns of numbers."""
+        values = np.nan_to_num(values.reshape(len(values), -1))
+        rows, columns = np.nonzero(values)
+        keys = columns.astype(np.uint64) + np.uint64(1)
+        return cls(rows, keys, values[rows, columns], output, block=block)
+
+    def by_level(self, keys: np.ndarray) -> Self:
+        """Return the term that lets each effect differ by the rows' ``keys``."""
+        return replace(self, keys=mix(self.keys, keys[self.rows]))
+
+    def times(self, values: np.ndarray) -> Self:
+        """Return the term that gives each key a slope on the rows' ``values``."""
+        return replace(self, values=self.values * values[self.rows])
+
+    def __add__(self, other: Self) -> Self:
+        return replace(
+            self,
+            rows=np.concatenate([self.rows, other.rows]),
+            keys=np.concatenate([self.keys, other.keys]),
+            values=np.concatenate([self.values, other.values]),
+        )
+
+
+Terms = Mapping[str, SparseTerm]
+
+
+class ShrunkenEffects:
+    """Named terms, fitted together by a :class:`~skhousing.RandomEffectsRegressor`.
+
+    The terms are summed into their outputs. Each output averages zero over the sales,
+    and is zero for a row that has no known key.
+
+    Attributes
+    ----------
+    model : RandomEffectsRegressor
+        The fitted model, whose blocks are named after the terms.
+    """
+
+    def fit(
+        self, terms: Terms, y: np.ndarray, weights: np.ndarray, homes: np.ndarray
+    ) -> Self:
+        """Fit the terms.
+
+        Parameters
+        ----------
+        terms : dict of {str: SparseTerm}
+            The terms of the sales.
+        y : ndarray of shape (n_samples,)
+            The target.
+        weights : ndarray of shape (n_samples,)
+            A weight of 2 counts a row twice.
+        homes : ndarray of uint64
+            A key that is equal for the sales of one home.
+
+        Returns
+        -------
+        self : object
+            The fitted effects.
+        """
+        self._fit(terms, y, weights, homes)
+        return self
+
+    def _fit(
+        self, terms: Terms, y: np.ndarray, weights: np.ndarray, homes: np.ndarray
+    ) -> sparse.csr_array:
+        self._keys, self._places, blocks, start = {}, {}, [], 0
+        for name, term in terms.items():
+            counts = count_distinct(term.keys * (weights > 0)[term.rows], homes[term.rows])
+            keys = self._keys[name] = counts.keys[counts.sums >= term.min_homes]
+            self._places[name] = start, start + len(keys)
+            blocks.append(np.full(len(keys), term.block or name, dtype=object))
+            start += len(keys)
+        # A column of zeros, so that there is a model even if no key is left.
+        blocks.append(np.array([""], dtype=object))
+        parts = [self._matrix(name, term, len(y)) for name, term in terms.items()]
+        design = sparse.hstack([*parts, sparse.csr_array((len(y), 1))], format="csr")
+        self.model = RandomEffectsRegressor(np.concatenate(blocks))
+        self.model.fit(design, y, weights).set_params(blocks=None)  # to save space
+        self._means = weights @ design / weights.sum()
+        self._sales, self._held_out = np.empty(0, dtype=np.uint64), {}
+        return design
+
+    def cross_fit(
+        self,
+        terms: Terms,
+        y: np.ndarray,
+        weights: np.ndarray,
+        homes: np.ndarray,
+        rows: np.ndarray,
+    ) -> dict[str, np.ndarray]:
+        """Fit the terms, and give each sale the effects learned from other homes.
+
+        Parameters
+        ----------
+        terms, y, weights
+            As for :meth:`fit`.
+        homes : ndarray of uint64
+            A key that is equal for the sales of one home, or 0 where none is known.
+        rows : ndarray of uint64
+            A key of each whole row. If they nearly all differ, :meth:`predict` knows a
+            sale by its key, and gives it these same effects.
+
+        Returns
+        -------
+        effects : dict of {str: ndarray}
+            Each output, for each sale.
+        """
+        price_ranks = pd.Series(y).where(weights > 0).groupby(rows).rank(method="dense")
+        sales = mix(rows, price_ranks.fillna(0).to_numpy())
+        used = np.flatnonzero(weights)
+        distinct, first = np.unique(rows[used], return_index=True)
+        rows_are_sales = len(distinct) > _MIN_DISTINCT_ROWS * len(np.unique(sales[used]))
+        homes = np.where(homes != 0, homes, rows if rows_are_sales else sales)
+        design = self._fit(terms, y, weights, homes)
+
+        folds = (mix(homes, homes) % np.uint64(_N_FOLDS)).astype(int)
+        coef = self.model.held_out_coef(design, y, folds, weights)
+        effects = self._sum_terms(terms, coef, folds)
+        if rows_are_sales:
+            self._sales = distinct
+            self._held_out = {name: one[used[first]] for name, one in effects.items()}
+        return effects
+
+    def predict(self, terms: Terms, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """Sum the terms of some rows into their outputs.
+
+        Parameters
+        ----------
+        terms : dict of {str: SparseTerm}
+            Named as in ``fit``. Controls may be left out.
+        rows : ndarray of uint64
+            A key of each whole row, as for :meth:`cross_fit`.
+
+        Returns
+        -------
+        effects : dict of {str: ndarray}
+            Each output, for each row.
+        """
+        folds = np.zeros(len(rows), dtype=int)
+        effects = self._sum_terms(terms, self.model.coef_[:, None], folds)
+        sales = find_keys(self._sales, rows)
+        for name, held_out in self._held_out.items():
+            effects[name][sales >= 0] = held_out[sales[sales >= 0]]
+        return effects
+
+    def coef(self, name: str, keys: np.ndarray) -> np.ndarray:
+        """Return the coefficients of some of a term's keys, or 0 for unknown ones."""
+        return self._look_up(self.model.coef_, name, keys)
+
+    def deviations(self, name: str, keys: np.ndarray) -> np.ndarray:
+        """Return what having each key adds, beyond what it adds to the average sale."""
+        return self.coef(name, keys) * (1 - self._look_up(self._means, name, keys))
+
+    def _look_up(self, values: np.ndarray, name: str, keys: np.ndarray) -> np.ndarray:
+        own = values[slice(*self._places[name])]
+        return np.append(own, 0.0)[find_keys(self._keys[name], keys)]
+
+    def _matrix(self, name: str, term: SparseTerm, n_rows: int) -> sparse.csr_array:
+        columns = find_keys(self._keys[name], term.keys).astype(np.int32)
+        known = columns >= 0
+        cells = term.rows[known].astype(np.int32), columns[known]
+        shape = n_rows, len(self._keys[name])
+        return sparse.csr_array((term.values[known].astype(float), cells), shape=shape)
+
+    def _sum_terms(
+        self, terms: Terms, coef: np.ndarray, folds: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """Return the outputs, taking each row's coefficients from its fold's column."""
+        sums: dict[str, np.ndarray] = {}
+        known: dict[str, np.ndarray] = {}
+        for name, term in terms.items():
+            if (output := term.output) is None:
+                continue
+            place = slice(*self._places[name])
+            columns = find_keys(self._keys[name], term.keys)
+            found = columns >= 0
+            rows = term.rows[found]
+            parts = term.values[found] * coef[place][columns[found], folds[rows]]
+            means = self._means[place] @ coef[place]
+            effect = np.bincount(rows, parts, len(folds)) - means[folds]
+            sums[output] = sums.get(output, 0) + effect
+            known[output] = known.get(output, 0) + np.bincount(rows, None, len(folds))
+        return {name: np.where(known[name], sums[name], 0.0) for name in sums}

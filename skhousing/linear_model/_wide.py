@@ -1,0 +1,169 @@
+"""Share a table's features between a GAM and a sparse model."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from skhousing._utils.columns import to_floats
+from skhousing._utils.stats import weighted_quantile, weighted_std
+from skhousing.linear_model._terms import SparseTerm
+from skhousing.schema import Schema, levels
+
+# A GAM's time grows with the cube of its coefficients. Within these limits it is under
+# a second, and beyond them the sparse model is quicker.
+_MAX_LEVELS, _MAX_COEFFICIENTS = 100, 1200
+_COEFFICIENTS_OF_A_CURVE = 20
+_N_BINS = 5  # into which a number is cut, to see whether it matters
+# A curve can follow whole numbers that have fewer values than this, in any order.
+_MIN_CODES = 8
+# Codes are given levels if these explain what the curve left, beyond chance and by
+# enough to matter.
+_SIGNIFICANCE, _MIN_EXPLAINED = 1e-3, 0.03
+_CLIP = (0.01, 0.99)
+
+
+class WideColumns:
+    """Decide which features are too wide for a GAM, and make sparse terms of them.
+
+    These are the categories with many levels and, in a table of hundreds of columns,
+    all but the features that say most about the price.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The sales, from :meth:`Schema.read`.
+    schema : Schema
+        Their schema.
+    y : ndarray of shape (n_samples,)
+        Their log prices.
+    weights : ndarray of shape (n_samples,)
+        Their weights, all positive.
+    keep : list of str, default=()
+        Features that stay in the GAM.
+
+    Attributes
+    ----------
+    narrow : Schema
+        The schema for the GAM, in which the wide columns are unused.
+    factors : list of str
+        The columns that get an effect for each level. The address is not among them.
+    """
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        schema: Schema,
+        y: np.ndarray,
+        weights: np.ndarray,
+        keep: tuple[str, ...] = (),
+    ) -> None:
+        categories = schema.categorical_features
+        sizes = {name: table[name].nunique() for name in schema.features}
+        wide = [name for name in categories if sizes.pop(name) > _MAX_LEVELS]
+        sizes = {name: min(n + 2, _COEFFICIENTS_OF_A_CURVE) for name, n in sizes.items()}
+        sizes |= {n: table[n].nunique() + 1 for n in categories if n not in wide}
+        if sum(sizes.values()) > _MAX_COEFFICIENTS:
+            free = {name: size for name, size in sizes.items() if name not in keep}
+            wide += _find_weakest(table, schema, free, y, weights)
+
+        self.narrow, self._kinds = schema.ignore(wide), schema.kinds
+        wide = [name for name in wide if schema.columns[name].role == "feature"]
+        self.factors = [name for name in wide if name in categories]
+        self._scales = {}
+        for name in (name for name in wide if name not in categories):
+            values = to_floats(table[name], self._kinds[name])
+            if (known := ~np.isnan(values)).any():
+                low, high = weighted_quantile(values[known], weights[known], _CLIP)
+                clipped = values[known].clip(low, high)
+                mean = np.average(clipped, weights=weights[known])
+                spread = weighted_std(clipped, weights[known])
+                self._scales[name] = low, high, mean, spread or 1.0
+        self._keep = keep
+
+    def add_codes(
+        self, table: pd.DataFrame, residuals: np.ndarray, weights: np.ndarray
+    ) -> None:
+        """Give levels also to whole numbers that act as codes, such as an area's.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            The sales.
+        residuals : ndarray of shape (n_samples,)
+            What a GAM's curves left unexplained.
+        weights : ndarray of shape (n_samples,)
+            The sales' weights.
+        """
+        for name in self.narrow.features:
+            if self._kinds[name] != "number" or name in self._keep:
+                continue
+            values = to_floats(table[name], "number")
+            codes, distinct = pd.factorize(values, use_na_sentinel=False)
+            if len(distinct) >= _MIN_CODES and not (distinct % 1 > 0).any():
+                p_value, explained = _analyze_variance(codes, residuals, weights)
+                if p_value < _SIGNIFICANCE and explained > _MIN_EXPLAINED:
+                    self.factors.append(name)
+
+    def terms(self, table: pd.DataFrame) -> dict[str, SparseTerm]:
+        """Make the terms of some rows.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            From :meth:`Schema.read`.
+
+        Returns
+        -------
+        terms : dict of {str: SparseTerm}
+            One for each wide column, whose name is also its output's.
+        """
+        terms = {
+            name: SparseTerm.of(levels.hash_levels(table[name]), name)
+            for name in self.factors
+        }
+        for name, (low, high, mean, spread) in self._scales.items():
+            values = to_floats(table[name], self._kinds[name]).clip(low, high)
+            terms[name] = SparseTerm.of_numbers((values - mean) / spread, name, "slopes")
+        return terms
+
+
+def _find_weakest(
+    table: pd.DataFrame,
+    schema: Schema,
+    sizes: dict[str, int],
+    y: np.ndarray,
+    weights: np.ndarray,
+) -> list[str]:
+    """Leave the GAM the features that clearly matter, as many as it has room for."""
+    p_values = {}
+    for name in sizes:
+        column = table[name]
+        if schema.columns[name].kind != "category":
+            column = np.ceil(_N_BINS * column.rank(pct=True))
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        p_value, explained = _analyze_variance(codes, y, weights)
+        p_values[name] = p_value, -explained
+    ranked = sorted(sizes, key=p_values.__getitem__)
+    totals = np.cumsum([sizes[name] for name in ranked])
+    return [
+        name
+        for name, total in zip(ranked, totals, strict=True)
+        if total > _MAX_COEFFICIENTS or p_values[name][0] > 1 / len(sizes)
+    ]
+
+
+def _analyze_variance(
+    codes: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> tuple[float, float]:
+    """Return the p-value of a one-way analysis of variance, and its adjusted R²."""
+    weights = weights / min(1, weights.mean())
+    counts = np.bincount(codes, weights)
+    means = np.bincount(codes, weights * y) / counts
+    n_between, n_within = len(counts) - 1, weights.sum() - len(counts)
+    within = weights @ (y - means[codes]) ** 2
+    total = weights.sum() * weighted_std(y, weights) ** 2
+    if n_between < 1 or n_within < 1 or not total:
+        return 1.0, 0.0
+    ratio = (total - within) / n_between / max(within / n_within, 1e-12 * total)
+    explained = 1 - within / n_within / (total / (weights.sum() - 1))
+    return float(stats.f.sf(ratio, n_between, n_within)), float(explained)

@@ -1,0 +1,180 @@
+"""The phrases and the quantities in a column of text."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.columns import as_text
+from skhousing._utils.keys import hash_text, mix
+from skhousing.linear_model import ShrunkenEffects, SparseTerm
+from skhousing.schema import numerals, to_words
+from skhousing.schema.units import AREAS
+
+# A word that one home has could only repeat that home's price. Pairs are far more.
+_MIN_HOMES = {"words": 2, "pairs of words": 3}
+_MAX_CHARACTERS = 5000  # of a text; few listings are half as long
+# A quantity gets a column if it is in this share of the texts, and takes a few values.
+_MIN_SHARE, _MIN_VALUES, _MAX_QUANTITIES = 0.2, 2, 8
+# Unless it is an area, a larger number could be a price without its currency.
+_MAX_COUNT = 100
+_PROBE = 2000  # distinct texts
+_N_KNOTS = 6  # of the curve of a quantity
+
+
+class TextTerms:
+    """Turn a column of descriptions, or of lists of features, into sparse terms.
+
+    A word or a pair of neighbouring words counts once in each text. Digits and amounts
+    of money are never a part of a phrase. A quantity that many texts give, such as
+    "3 beds" or "1,250 sq ft", gets a curve.
+
+    Parameters
+    ----------
+    column : pandas.Series
+        The sales' texts.
+    output : str
+        The name of the terms' output.
+
+    Attributes
+    ----------
+    units : list of str
+        The units of the quantities, or the words beside them.
+    """
+
+    def __init__(self, column: pd.Series, output: str) -> None:
+        self.name, self.output = str(column.name), output
+        texts = sorted(set(filter(None, _distinct(column)[1])))
+        texts = texts[:: 1 + len(texts) // _PROBE]
+        self._decimal = numerals.find_decimal_mark(texts)
+        found = [q for text in texts for q in numerals.find_quantities(text, self._decimal)]
+        areas = Counter(one.unit for one in found if one.unit in AREAS)
+        self._area_unit = max(areas, key=areas.__getitem__, default="")
+        table = pd.DataFrame([self._read(text) for text in texts], dtype=float)
+        counts = table.count()[table.nunique() >= _MIN_VALUES]
+        counts = counts[counts >= _MIN_SHARE * len(texts)].nlargest(_MAX_QUANTITIES)
+        self.units = list(counts.index)
+        shares = np.linspace(0, 1, _N_KNOTS)
+        self._knots = {
+            unit: np.unique(np.nanquantile(np.arcsinh(table[unit]), shares))
+            for unit in self.units
+        }
+
+    def _read(self, text: str) -> dict[str, float]:
+        """Return a text's first quantity in each unit, and its second area."""
+        found: dict[str, float] = {}
+        for quantity in numerals.find_quantities(text, self._decimal):
+            if quantity.unit in AREAS and self._area_unit:
+                unit = self._area_unit
+                name = f"second {unit}" if unit in found else unit
+                found.setdefault(name, numerals.convert(quantity, unit))
+            elif quantity.unit and abs(quantity.value) <= _MAX_COUNT:
+                found.setdefault(quantity.unit, quantity.value)
+        return found
+
+    def read(
+        self, table: pd.DataFrame
+    ) -> tuple[dict[str, SparseTerm], dict[str, np.ndarray]]:
+        """Make the terms of some rows, and find their quantities.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            With the column of text.
+
+        Returns
+        -------
+        terms : dict of {str: SparseTerm}
+            Of the words, the pairs of words and the quantities.
+        quantities : dict of {str: ndarray}
+            By unit, with NaN where a text has none.
+        """
+        codes, texts = _distinct(table[self.name])
+        terms = {
+            f"{self.name} ({kind})": SparseTerm(
+                phrases["row"].to_numpy(),
+                phrases["key"].to_numpy(),
+                np.ones(len(phrases), dtype=np.float32),
+                self.output,
+                _MIN_HOMES[kind],
+            )
+            for kind, phrases in _find_phrases(codes, texts)
+        }
+        # So that the words do not also have to say that there is any text at all.
+        is_blank = np.array([not text for text in texts])[codes]
+        terms[f"{self.name} (blank)"] = SparseTerm.of_numbers(is_blank.astype(float))
+
+        read = [self._read(text) for text in texts] if self.units else []
+        quantities = {}
+        for unit, knots in self._knots.items():
+            values = np.array([found.get(unit, np.nan) for found in read])[codes]
+            quantities[unit] = values
+            scaled = np.arcsinh(values).clip(knots[0], knots[-1])
+            bends = [np.interp(scaled, knots, height) for height in np.eye(len(knots))]
+            for part, columns in [
+                ("slope", scaled - knots.mean()),
+                ("bends", np.column_stack([*bends, np.isnan(values)])),
+            ]:
+                name = f"{self.name} ({unit}, {part})"
+                terms[name] = SparseTerm.of_numbers(columns, self.output)
+        return terms, quantities
+
+
+def list_phrases(
+    texts: list[TextTerms], table: pd.DataFrame, effects: ShrunkenEffects
+) -> pd.DataFrame:
+    """List the phrases of some rows that have an effect.
+
+    Parameters
+    ----------
+    texts : list of TextTerms
+        One for each column of text.
+    table : pandas.DataFrame
+        With those columns.
+    effects : ShrunkenEffects
+        Fitted on their terms.
+
+    Returns
+    -------
+    phrases : DataFrame
+        See :class:`skhousing.base.SupportsPhrases`.
+    """
+    found = []
+    for text in texts:
+        for kind, phrases in _find_phrases(*_distinct(table[text.name]), spelled=True):
+            keys = phrases["key"].to_numpy()
+            effect = effects.deviations(f"{text.name} ({kind})", keys)
+            listed = phrases.assign(home=phrases["row"], column=text.name, effect=effect)
+            found.append(listed[effect != 0])
+    columns = ["home", "column", "phrase", "effect"]
+    if not found:
+        return pd.DataFrame(columns=columns).astype({"home": int, "effect": float})
+    return pd.concat(found)[columns].sort_values("home", kind="stable", ignore_index=True)
+
+
+def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Return each row's position among the distinct texts, and those without money."""
+    codes, cells = pd.factorize(as_text(column))
+    texts = (numerals.fold(cell[:_MAX_CHARACTERS]) for cell in cells.tolist())
+    return codes, [numerals.remove_money(text) for text in texts]
+
+
+def _find_phrases(
+    codes: np.ndarray, texts: list[str], spelled: bool = False
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield each kind of phrase, with the ``row`` and ``key`` of each that is used."""
+    tokens = [text.split() for text in to_words(texts, keep_breaks=True)]
+    text_of = np.repeat(np.arange(len(texts)), [len(one) for one in tokens])
+    flat = np.array([token for one in tokens for token in one], dtype=object)
+    positions, vocabulary = pd.factorize(flat)
+    is_word = [not any(c.isdigit() or c == "." for c in word) for word in vocabulary]
+    words = (hash_text(vocabulary) * np.array(is_word, dtype=bool))[positions]
+    paired = (words[:-1] != 0) & (words[1:] != 0) & (np.diff(text_of) == 0)
+    rows = pd.DataFrame({"row": np.arange(len(codes)), "text": codes})
+    for kind, keys in [("words", words), ("pairs of words", mix(words[:-1], words[1:]) * paired)]:
+        at = np.flatnonzero(keys)
+        phrases = pd.DataFrame({"text": text_of[at], "key": keys[at]})
+        if spelled:
+            phrases["phrase"] = flat[at] if kind == "words" else flat[at] + " " + flat[at + 1]
+        yield kind, rows.merge(phrases.drop_duplicates(["text", "key"]))

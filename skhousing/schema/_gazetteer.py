@@ -1,0 +1,217 @@
+"""The nested areas that a table's addresses name."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.keys import KeyedValues, count_distinct, find_keys, mix, within
+from skhousing.schema._address_fields import Area, Reading, choose_field
+from skhousing.schema._identity import MAX_HOMES_AT_A_POINT, hash_features
+from skhousing.schema._schema import Schema
+
+# A column's numbers are house numbers if at least this share of the sales have one.
+_MIN_NUMBERED = 0.1
+# The broader areas cut a true area into fewer pieces than this, on average.
+_MAX_PIECES = 2
+
+
+@dataclass
+class Addresses:
+    """Some rows' addresses, as keys: hashes that are equal for the same place.
+
+    A key is 0 where the address does not say.
+
+    Attributes
+    ----------
+    areas : dict of {str: Area}
+        Each way in which a column divides the map, from the broadest. Each has the
+        rows' ``keys``, and their ``labels[codes]``.
+    path : ndarray of shape (n_rows, n_areas)
+        The key of each area within those before it.
+    words : dict of {str: ndarray of shape (n_rows, n_words)}
+        The keys of the words in each column that has several.
+    street, building : ndarray
+        The keys of the street or estate, and of the house number in it.
+    number : ndarray
+        The house number, or NaN.
+    home : ndarray
+        The key of the whole address, if it has a number. Where different homes were
+        sold at one address, their features are a part of it.
+    """
+
+    areas: dict[str, Area]
+    path: np.ndarray
+    words: dict[str, np.ndarray]
+    street: np.ndarray
+    building: np.ndarray
+    number: np.ndarray
+    home: np.ndarray
+
+
+class Gazetteer:
+    """Learn from some sales how their addresses nest, and locate others among them.
+
+    It needs no prices and no map, and has no rules for one country.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The sales, from :meth:`Schema.read`.
+    schema : Schema
+        Names the ``address_columns``. With none, every key is 0.
+    weights : ndarray of shape (n_samples,), default=None
+        What each sale counts for.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skhousing.schema import Gazetteer, infer_schema
+    >>> sales = pd.DataFrame({"address": ["1 Oak Road, Bray", "7 Elm Road, Bray"]})
+    >>> gazetteer = Gazetteer(sales, infer_schema(sales))
+    >>> home = gazetteer.locate(pd.DataFrame({"address": ["BRAY OAK RD 9"]}))
+    >>> home.street == gazetteer.locate(sales).street
+    array([ True, False])
+    """
+
+    def __init__(
+        self, table: pd.DataFrame, schema: Schema, weights: np.ndarray | None = None
+    ) -> None:
+        self.schema = schema
+        columns = sorted(schema.with_role("address"), key=str.casefold)
+        self._fields = {name: choose_field(table[name]) for name in columns}
+        readings = self._read(table)
+
+        self._areas = _nest(_name_areas(readings))
+        numbered = {
+            name: np.mean(~np.isnan(reading.number))
+            for name, reading in readings.items()
+            if reading.number is not None
+        }
+        # The house number is in the column that most often has one.
+        house = max(numbered, key=numbered.__getitem__, default=None)
+        self._house = house if house and numbered[house] > _MIN_NUMBERED else None
+
+        self._shared = np.empty(0, dtype=np.uint64)
+        sales = self._assemble(table, readings)
+        homes = count_distinct(sales.home, hash_features(table, schema))
+        self._shared = homes.keys[homes.sums > MAX_HOMES_AT_A_POINT]
+
+        weights = np.ones(len(table)) if weights is None else weights
+        depth = sales.path.shape[1]
+        self._sizes = [KeyedValues(sales.path[:, i], weights) for i in range(depth)]
+        self._order = np.sort(_sort_keys(sales))
+        coordinates = schema.coordinates(table)
+        placed = ~np.isnan(coordinates[:, 0])
+        self._centres = [
+            [
+                KeyedValues(keys[placed], (weights * values)[placed])
+                for values in (*coordinates.T, 1.0)
+            ]
+            for keys in (*sales.path.T, sales.building)
+            if placed.any()
+        ]
+
+    def _read(self, table: pd.DataFrame) -> dict[str, Reading]:
+        return {name: field.read(table[name]) for name, field in self._fields.items()}
+
+    def locate(self, table: pd.DataFrame) -> Addresses:
+        """Read the addresses of some rows.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            From :meth:`Schema.read`.
+
+        Returns
+        -------
+        addresses : Addresses
+            Their keys, whether or not any sale was there.
+        """
+        return self._assemble(table, self._read(table))
+
+    def _assemble(self, table: pd.DataFrame, readings: dict[str, Reading]) -> Addresses:
+        nothing = np.zeros(len(table), dtype=np.uint64)
+        found = _name_areas(readings)
+        areas = {name: found[name] for name in self._areas}
+        path, inner = np.zeros((len(table), len(areas)), dtype=np.uint64), nothing
+        for depth, area in enumerate(areas.values()):
+            path[:, depth] = inner = _narrow(inner, area.keys)
+
+        parts = readings.values()
+        street = inner
+        if any(one.has_names for one in parts):
+            street = reduce(_narrow, (key for one in parts for key in one.street))
+        number, house = np.full(len(table), np.nan), nothing
+        if self._house is not None:
+            number, house = readings[self._house].number, readings[self._house].numbers[0]
+        home = reduce(_narrow, (key for one in parts for key in one.numbers), inner)
+        home = home * (within(street, house) != 0)
+        if (shared := find_keys(self._shared, home) >= 0).any():
+            home = np.where(shared, mix(home, hash_features(table, self.schema)), home)
+        words = {n: one.words for n, one in readings.items() if one.words is not None}
+        return Addresses(areas, path, words, street, within(street, house), number, home)
+
+    def count_sales(self, addresses: Addresses) -> np.ndarray:
+        """Count the sales in each area of each row's ``path``."""
+        counts = [sizes[addresses.path[:, i]] for i, sizes in enumerate(self._sizes)]
+        return np.array(counts).T.reshape(addresses.path.shape)
+
+    def positions(self, addresses: Addresses) -> np.ndarray:
+        """Put rows on a line along which each area's sales are together, by number.
+
+        The sales are 1 apart. A row that is in no known area has NaN.
+        """
+        keys = _sort_keys(addresses)
+        ends = (np.searchsorted(self._order, keys, side) for side in ("left", "right"))
+        known = self.count_sales(addresses).any(axis=1)
+        return np.where(known, (next(ends) + next(ends) - 1) / 2, np.nan)
+
+    def fill_coordinates(self, table: pd.DataFrame, addresses: Addresses) -> pd.DataFrame:
+        """Give blank coordinates the centre of the sales in the finest known area."""
+        coordinates = self.schema.coordinates(table)
+        blank = np.isnan(coordinates[:, 0])
+        if not (self._centres and blank.any()):
+            return table
+        areas = (*addresses.path.T, addresses.building)
+        for keys, (north, east, count) in zip(areas, self._centres, strict=True):
+            rows = blank & (count[keys] > 0)
+            sums = np.column_stack([north[keys[rows]], east[keys[rows]]])
+            coordinates[rows] = sums / count[keys[rows]][:, None]
+        columns = self.schema.with_role("north", "east")
+        return table.assign(**dict(zip(columns, coordinates.T, strict=True)))
+
+
+def _name_areas(readings: dict[str, Reading]) -> dict[str, Area]:
+    return {
+        column + suffix: area
+        for column, reading in readings.items()
+        for suffix, area in reading.areas.items()
+    }
+
+
+def _nest(areas: dict[str, Area]) -> list[str]:
+    """List the areas from the broadest, without those that cut across the others."""
+    counts = {name: len(set(area.labels) - {""}) for name, area in areas.items()}
+    nested: list[str] = []
+    outer = np.zeros(1, dtype=np.uint64)
+    for name in sorted((n for n in areas if counts[n] > 1), key=counts.__getitem__):
+        inner = _narrow(outer, areas[name].keys)
+        # "Road" is found in every town, and so is no area.
+        if not areas[name].is_partial or len(pd.unique(inner)) < _MAX_PIECES * counts[name]:
+            nested.append(name)
+            outer = inner
+    return nested
+
+
+def _narrow(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """Return the key of an area within another, or the outer one if it is blank."""
+    return np.where(inner != 0, mix(outer, inner), outer)
+
+
+def _sort_keys(addresses: Addresses) -> np.ndarray:
+    """Return bytes that sort as the path and then the house number do."""
+    numbers = np.nan_to_num(addresses.number).astype(np.uint64)
+    columns = np.column_stack([addresses.path, numbers]).astype(">u4", order="C")
+    return columns.view(f"S{columns.itemsize * columns.shape[1]}").ravel()
