@@ -229,8 +229,10 @@ def _estimate(
     update draws a few such targets, and scales the variances by the mismatch.
     """
     total = np.average(y**2, weights=weights) or 1.0
-    # What a variance of 1 in each block adds to the variance of a row.
-    sizes = np.bincount(block, weights @ X.power(2)) / weights.sum()
+    # What a variance of 1 in each block adds to the variance of a row that has any of it.
+    members = sparse.csr_array((np.ones(len(block)), (np.arange(len(block)), block)))
+    by_block = X.power(2) @ members
+    sizes = weights @ by_block / np.maximum(weights @ by_block.sign(), 1e-12)
     sizes[sizes == 0] = 1
     noise, variances = total / 2, total / 2 / len(sizes) / sizes
     system = RidgeSystem(X, weights, noise / variances[block])

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from skhousing._utils.keys import count_distinct, find_keys, mix
@@ -46,18 +47,18 @@ class SparseTerm:
     block: str | None = None
 
     @classmethod
-    def of(
-        cls,
-        keys: np.ndarray,
-        output: str | None = None,
-        *,
-        min_homes: int = 1,
-        block: str | None = None,
-    ) -> Self:
+    def of(cls, keys: np.ndarray, output: str | None = None, min_homes: int = 1) -> Self:
         """Make a term of ones from a key for each row, or a row of keys. 0 is none."""
-        rows = np.nonzero(keys)[0].astype(np.int32)
+        return cls.of_pairs(np.nonzero(keys)[0], keys[keys != 0], output, min_homes)
+
+    @classmethod
+    def of_pairs(
+        cls, rows: ArrayLike, keys: ArrayLike, output: str | None, min_homes: int
+    ) -> Self:
+        """Make a term of ones from a list of rows, and a key for each entry."""
+        rows = np.asarray(rows, dtype=np.int32)
         ones = np.ones(len(rows), dtype=np.float32)
-        return cls(rows, keys[keys != 0], ones, output, min_homes, block)
+        return cls(rows, np.asarray(keys, dtype=np.uint64), ones, output, min_homes)
 
     @classmethod
     def of_numbers(
@@ -76,6 +77,11 @@ class SparseTerm:
     def times(self, values: np.ndarray) -> Self:
         """Return the term that gives each key a slope on the rows' ``values``."""
         return replace(self, values=self.values * values[self.rows])
+
+    def normalized(self, padding: float = 0.0) -> Self:
+        """Scale each row to unit length, as if it had ``padding`` more keys."""
+        lengths = np.sqrt(np.bincount(self.rows, self.values**2) + padding)
+        return replace(self, values=self.values / lengths[self.rows])
 
     def __add__(self, other: Self) -> Self:
         return replace(

@@ -16,6 +16,7 @@ _COEFFICIENTS_OF_A_CURVE = 20
 _N_BINS = 5  # into which a number is cut, to see whether it matters
 # A curve can follow whole numbers that have fewer values than this, in any order.
 _MIN_CODES = 8
+_MIN_SALES = 5  # for each code, on average
 # Codes are given levels if these explain what the curve left, beyond chance and by
 # enough to matter.
 _SIGNIFICANCE, _MIN_EXPLAINED = 1e-3, 0.03
@@ -99,7 +100,8 @@ class WideColumns:
                 continue
             values = to_floats(table[name], "number")
             codes, distinct = pd.factorize(values, use_na_sentinel=False)
-            if len(distinct) >= _MIN_CODES and not (distinct % 1 > 0).any():
+            repeats = weights.sum() / min(1, weights.mean()) > _MIN_SALES * len(distinct)
+            if repeats and len(distinct) >= _MIN_CODES and not (distinct % 1 > 0).any():
                 p_value, explained = _analyze_variance(codes, residuals, weights)
                 if p_value < _SIGNIFICANCE and explained > _MIN_EXPLAINED:
                     self.factors.append(name)

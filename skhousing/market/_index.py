@@ -21,6 +21,9 @@ _HORIZON = 20  # years after the last sale; the index is flat beyond
 _MAX_HISTORY_STEPS = 2000  # of the grid on which the index is kept
 # In less time than this, in years, a yearly cycle cannot be told from a trend.
 _MIN_SEASONAL_HISTORY = 1.5
+# What a forecast expects until the sales show otherwise, in log price a year. Nominal
+# prices have risen about this fast in the long run, and it forecast best when validated.
+_USUAL_GROWTH = 0.05
 
 
 class HedonicPriceIndex(RawTableMixin, BaseEstimator):
@@ -160,13 +163,17 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         self._grid = np.maximum(last + step * steps, first)
         observed = periods.levels - np.average(periods.levels, weights=periods.counts)
         has_seasons = self.seasonal and self.schema_.clock.calendar_years
+        # On a clock of unknown units, there is no telling what growth is usual.
+        growth = _USUAL_GROWTH * self.schema_.clock.calendar_years
+        middle = np.average(periods.years, weights=periods.counts)
         levels, self._errors = smooth_levels(
             periods.years - first,
-            observed,
+            observed - growth * (periods.years - middle),
             periods.variances,
             self._grid - first,
             seasonal=has_seasons and last - first > _MIN_SEASONAL_HISTORY,
         )
+        levels += growth * (self._grid - middle)
         latest = np.interp(last, self._grid, levels)
         self._levels = levels - latest
         self._periods, self._observed = periods, observed - latest

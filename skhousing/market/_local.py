@@ -19,7 +19,7 @@ _CELLS_ACROSS = (3, 12)  # the map's squares, at the sizes of a town and of a di
 _EXTENT = (0.01, 0.99)  # the quantiles of the map, so that a stray point is off it
 # A deviation bends at this many dates, which are within these limits apart, in years.
 _N_BENDS, _SPACING = 6, (0.5, 2.5)
-_MEMORY = 2.0  # years over which a local trend fades, once the sales end
+_MEMORY = 1.0  # years over which a local trend fades, once the sales end
 
 
 @dataclass
@@ -124,13 +124,13 @@ class LocalMarkets:
         for name, area in groupings.items():
             if f"{name} (trend)" in effects.model.variances_:
                 keys = np.unique(area.keys[area.keys != 0])[:, None]
+                rows = find_keys(keys.ravel(), area.keys)
                 coef = np.column_stack(
                     [
                         effects.coef(f"{name} (trend)", mix(bends[:1], keys)),
                         effects.coef(f"{name} (bends)", mix(bends, keys)),
                     ]
                 )
-                rows = find_keys(keys.ravel(), area.keys)
                 coef -= np.average(coef[rows], 0, weights * (rows >= 0))
                 self.markets[name] = _Markets(keys.ravel(), coef)
         totals = self._totals(groupings, len(years))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.stats import weighted_quantile, weighted_std, winsorize
+from skhousing._utils.stats import huber_weights, weighted_quantile, weighted_std, winsorize
 from skhousing.gam import GAMRegressor, discount_outliers
 from skhousing.linear_model import ShrunkenEffects, SparseTerm, WideColumns
 from skhousing.market._local import LocalMarkets
@@ -35,7 +35,7 @@ def adjust_for_quality(
         [n for n in schema.features if quantities.follows_date(table[n], years, log_prices)]
     )
     wide = WideColumns(table, schema, log_prices, weights)
-    curves, residuals, weights_left = _fit_curves(table, wide.narrow, log_prices, weights)
+    curves, residuals = _fit_curves(table, wide.narrow, log_prices, weights)
     trend = curves.pop(_TREND).to_numpy()
 
     gazetteer = Gazetteer(table, schema, weights)
@@ -52,14 +52,15 @@ def adjust_for_quality(
     places = {name: area.keys for name, area in groupings.items()}
     quality = wide.terms(table) | {
         f"{name} (level)": SparseTerm.of(keys, "place")
-        for name, keys in (places | {"street": addresses.street}).items()
+        for name, keys in (places | {"(street)": addresses.street}).items()
     }
     # The curves were fitted without these terms, and may be too steep or too flat.
     quality["(curves)"] = SparseTerm.of_numbers(curves.to_numpy(), "curves")
     months = np.floor(12 * (years - years.min())).astype(np.uint64) + np.uint64(1)
     terms = quality | movements | {"(month)": SparseTerm.of(months)}
     rows = np.arange(len(table))
-    effects = ShrunkenEffects().fit(terms, residuals, weights_left, rows)
+    robust = huber_weights(residuals, weights, _CLIP_SD)
+    effects = ShrunkenEffects().fit(terms, residuals, robust, rows)
     residuals = residuals - sum(effects.predict(quality, rows).values())
     residuals -= markets.keep(effects, groupings, years, weights)
     return trend + winsorize(residuals, weights, _CLIP_SD), markets
@@ -67,8 +68,8 @@ def adjust_for_quality(
 
 def _fit_curves(
     table: pd.DataFrame, schema: Schema, log_prices: np.ndarray, weights: np.ndarray
-) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    """Return a GAM's terms, its residuals, and weights that discount its outliers."""
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return the terms and the residuals of a GAM that discounts outliers."""
     columns = {_TREND: schema.years(table)}
     columns |= {name: table[name].array for name in schema.features}
     factors = schema.categorical_features
@@ -81,7 +82,7 @@ def _fit_curves(
     gam = GAMRegressor(categorical_features=factors, n_splines=_N_SPLINES)
     weights = discount_outliers(gam, X, log_prices, weights)
     terms = gam.fit(X, log_prices, weights).predict_terms(X)
-    return terms, log_prices - gam.intercept_ - terms.sum(axis=1).to_numpy(), weights
+    return terms, log_prices - gam.intercept_ - terms.sum(axis=1).to_numpy()
 
 
 def _grid_cells(coordinates: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -14,6 +14,9 @@ from skhousing.schema.units import AREAS
 
 # A word that one home has could only repeat that home's price. Pairs are far more.
 _MIN_HOMES = {"words": 2, "pairs of words": 3}
+# A phrase counts for less in a long text, but little more in one of only a few words.
+# Weighing rare words up, as TF-IDF does, validated worse.
+_PADDING = 20
 _MAX_CHARACTERS = 5000  # of a text; few listings are half as long
 # A quantity gets a column if it is in this share of the texts, and takes a few values.
 _MIN_SHARE, _MIN_VALUES, _MAX_QUANTITIES = 0.2, 2, 8
@@ -92,13 +95,9 @@ class TextTerms:
         """
         codes, texts = _distinct(table[self.name])
         terms = {
-            f"{self.name} ({kind})": SparseTerm(
-                phrases["row"].to_numpy(),
-                phrases["key"].to_numpy(),
-                np.ones(len(phrases), dtype=np.float32),
-                self.output,
-                _MIN_HOMES[kind],
-            )
+            f"{self.name} ({kind})": SparseTerm.of_pairs(
+                phrases["row"], phrases["key"], self.output, _MIN_HOMES[kind]
+            ).normalized(_PADDING)
             for kind, phrases in _find_phrases(codes, texts)
         }
         # So that the words do not also have to say that there is any text at all.

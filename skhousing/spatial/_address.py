@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.keys import mix, within
+from skhousing._utils.keys import hash_text, mix, within
 from skhousing.linear_model import BaseEffectsEncoder, SparseTerm
-from skhousing.schema import Addresses, Gazetteer, Schema, hash_ids
+from skhousing.schema import Addresses, Area, Gazetteer, Schema, hash_ids
 
 #: The outputs of :func:`address_terms`, which add up to the effect of an address.
 AREA_EFFECT, STREET_EFFECT = "address_area", "address_street"
 # Stretches of a street, in house numbers: a few doors, and a city block.
 _STRETCHES = (10, 100)
+_RUN = 4  # letters
 
 
 def address_terms(addresses: Addresses) -> dict[str, SparseTerm]:
@@ -30,21 +31,22 @@ def address_terms(addresses: Addresses) -> dict[str, SparseTerm]:
         The street and what lies in it have the output ``"address_street"``, and the
         wider areas and single words ``"address_area"``.
     """
-    if not (areas := list(addresses.areas.items())):
+    if not addresses.areas:
         return {}
-    terms = {name: SparseTerm.of(area.keys, AREA_EFFECT) for name, area in areas}
-    terms["street"] = SparseTerm.of(addresses.street, STREET_EFFECT)
+    # The areas within one text are better told by its words, which need no order.
+    areas = {name: one for name, one in addresses.areas.items() if not one.is_partial}
+    terms = {name: SparseTerm.of(one.keys, AREA_EFFECT) for name, one in areas.items()}
+    terms["(street)"] = SparseTerm.of(addresses.street, STREET_EFFECT)
     numbered = ~np.isnan(addresses.number)
     numbers = np.nan_to_num(addresses.number)
     for length in _STRETCHES:
         stretches = within(addresses.street, (1 + numbers // length) * numbered)
-        terms[f"stretch of {length}"] = SparseTerm.of(stretches, STREET_EFFECT)
+        terms[f"(stretch of {length})"] = SparseTerm.of(stretches, STREET_EFFECT)
     # With one home, it would be that home's own history.
-    terms["building"] = SparseTerm.of(addresses.building, STREET_EFFECT, min_homes=2)
+    terms["(building)"] = SparseTerm.of(addresses.building, STREET_EFFECT, min_homes=2)
 
     for column, words in addresses.words.items():
-        each_word = SparseTerm.of(words, AREA_EFFECT)
-        terms[f"{column} (each word)"] = each_word
+        terms[f"{column} (each word)"] = SparseTerm.of(words, AREA_EFFECT)
         # Around a village, homes without numbers are another kind: they are rural.
         terms[f"{column} (each word, if no number)"] = SparseTerm.of(
             words * ~numbered[:, None], AREA_EFFECT, min_homes=2
@@ -53,11 +55,29 @@ def address_terms(addresses: Addresses) -> dict[str, SparseTerm]:
         # two words stand. A long address has many, which share one effect.
         first, second = (words[:, side] for side in np.triu_indices(words.shape[1], 1))
         pairs = mix(np.minimum(first, second), np.maximum(first, second)) * (second != 0)
-        shares = 1 / np.sqrt(np.count_nonzero(pairs, axis=1).clip(min=1))
-        terms[f"{column} (pairs of words)"] = SparseTerm.of(
-            pairs, AREA_EFFECT, min_homes=2
-        ).times(shares)
+        of_pairs = SparseTerm.of(pairs, AREA_EFFECT, min_homes=2)
+        terms[f"{column} (pairs of words)"] = of_pairs.normalized()
+        if column in areas:
+            terms[f"{column} (parts of words)"] = _parts_of_words(areas[column])
     return terms
+
+
+def _parts_of_words(area: Area) -> SparseTerm:
+    """Make a term of runs of letters, which a misspelt name shares with the right one."""
+    rows = pd.DataFrame({"row": np.arange(len(area.codes)), "label": area.codes})
+    words = pd.Series(area.labels).str.split().explode().dropna()
+    codes, vocabulary = pd.factorize(words)
+    runs = [
+        (code, word[start : start + _RUN])
+        for code, word in enumerate(vocabulary.tolist())
+        for start in range(len(word) - _RUN + 1)
+    ]
+    of_words = pd.DataFrame(
+        {"word": np.array([code for code, _ in runs], dtype=int), "key": hash_text(run for _, run in runs)}
+    )
+    of_labels = pd.DataFrame({"label": words.index, "word": codes}).merge(of_words)
+    found = rows.merge(of_labels[["label", "key"]].drop_duplicates())
+    return SparseTerm.of_pairs(found["row"], found["key"], AREA_EFFECT, 2).normalized()
 
 
 class AddressEncoder(BaseEffectsEncoder):

@@ -27,6 +27,9 @@ from skhousing.valuation._sparse import SparseEffects, SparseModel
 
 # Residuals are clipped before kriging, so that a mistaken price spoils no neighbour's.
 _CLIP_SD = 3.0
+# Registers give each flat of a portfolio the whole price. A low threshold keeps such
+# clusters of mistakes from passing for dear streets.
+_SPARSE_HUBER_SD = 2.0
 # Further columns add little to likeness, and each slows the kriging.
 _MAX_LIKENESS_COLUMNS = 12
 
@@ -220,14 +223,14 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         wide = WideColumns(sales, schema, y[used], weights[used], keep=constrained)
 
         gam = GAMRegressor(monotonic_cst=self.monotonic_cst_, schema=wide.narrow)
-        discounted = discount_outliers(gam, table, y, weights)
-        first = clone(gam).fit(table, y, discounted)
+        first = clone(gam).fit(table, y, discount_outliers(gam, table, y, weights))
         residuals = y - first.predict(table)
 
         wide.add_codes(sales, winsorize(residuals, weights, _CLIP_SD)[used], weights[used])
         free = [name for name in schema.features if name not in constrained]
         self._sparse = SparseModel(sales, schema, wide, first, free, weights[used])
-        sparse = self._sparse.cross_fit(table, addresses, residuals, discounted)
+        robust = huber_weights(residuals, weights, _SPARSE_HUBER_SD)
+        sparse = self._sparse.cross_fit(table, addresses, residuals, robust)
 
         self.nearby_, neighbors, kriged = None, None, np.zeros(len(y))
         if schema.coordinate_columns and self.n_neighbors:

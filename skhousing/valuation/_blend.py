@@ -204,7 +204,7 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self.features_ = hand_down(self.schema_, encoder)
         params = optional_weights(encoder, weights)
         features = as_table(self.features_.fit_transform(table, y, **params))
-        self._columns = [name for name in features if name != ADDITIVE_PREDICTION]
+        self._columns = list(features)
         if self.baseline is not None:
             self.baseline_ = hand_down(self.schema_, self.baseline)
             self.baseline_.fit(table, y, **optional_weights(self.baseline, weights))

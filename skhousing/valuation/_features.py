@@ -217,6 +217,8 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         self.monotonic_cst_ = {
             "__".join(one.name): one.direction for one in outputs if one.direction
         }
+        if self.monotonic_cst_:
+            self.monotonic_cst_[ADDITIVE_PREDICTION] = 1
         return self._stack(X, outputs, parts)
 
     def _choose_columns(
