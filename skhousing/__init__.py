@@ -4,7 +4,11 @@ from skhousing.calibration import PriceIntervalRegressor
 from skhousing.compose import LogTargetRegressor
 from skhousing.gam import GAMRegressor
 from skhousing.linear_model import NormalEquationRegressor, RandomEffectsRegressor
-from skhousing.market import HedonicPriceIndex, MarketIndexRegressor
+from skhousing.market import (
+    HedonicPriceIndex,
+    MarketIndexRegressor,
+    SalesHistoryEncoder,
+)
 from skhousing.model_selection import SaleDateSplit, SpatialBlockKFold
 from skhousing.preprocessing import (
     CategoricalDropper,
@@ -44,6 +48,7 @@ __all__ = [
     "PriceRangeEncoder",
     "RandomEffectsRegressor",
     "SaleDateSplit",
+    "SalesHistoryEncoder",
     "SpatialBlockKFold",
     "TreeFeatureEncoder",
 ]

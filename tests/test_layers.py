@@ -13,7 +13,8 @@ import skhousing
 LAYERS = [
     "_utils",
     "schema base",
-    "preprocessing compose linear_model gam metrics model_selection datasets io",
+    "compose linear_model gam metrics model_selection datasets io",
+    "preprocessing",
     "spatial market",
     "valuation",
     "calibration",

@@ -179,12 +179,12 @@ class PriceIntervalRegressor(MetaRegressor):
         held_out, rows = pd.concat(features, ignore_index=True), np.concatenate(tested)
 
         errors = log_prices[rows] - held_out["log_value"].to_numpy()
-        points = schema.points(table.iloc[rows])
+        self._support = TrainingSupport(table.iloc[used], schema, log_prices[used])
+        points = self._support.points(table.iloc[rows])
         self._error_scale = ErrorScaleModel()
         scales = self._error_scale.fit_predict(held_out, points, errors, weights[rows])
         order = np.argsort(scores := errors / scales)
         self.scores_, self._score_weights = scores[order], weights[rows][order]
-        self._support = TrainingSupport(table.iloc[used], schema, log_prices[used])
         return self
 
     def _splits(
@@ -305,7 +305,7 @@ class PriceIntervalRegressor(MetaRegressor):
         X = align_homes(self, X)
         table, bounds = self.schema_.read(X), self._score_bounds(confidence_level)
         prices, features = self._assess(self.regressor_, self._support, X, table)
-        scales = self._error_scale.predict(features, self.schema_.points(table))
+        scales = self._error_scale.predict(features, self._support.points(table))
         ranges = prices.clip(self._floor)[:, None] * np.exp(scales[:, None] * bounds)
         return np.column_stack([prices, ranges])
 

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from skhousing._utils.columns import to_numbers
 from skhousing._utils.geometry import along_ground
 from skhousing._utils.search import PointSearch
-from skhousing.schema import Schema, last_sale_year, levels
+from skhousing.schema import Gazetteer, Schema, last_sale_year, levels
 
 _N_NEAREST = 10
 _PERCENTILES = np.linspace(0, 1, 101)
@@ -30,12 +30,14 @@ class TrainingSupport:
         self, table: pd.DataFrame, schema: Schema, log_prices: np.ndarray
     ) -> None:
         self.schema, self.quantiles, self.levels = schema, {}, {}
-        for name in schema.with_role("feature"):
+        for name in schema.features:
             column, kind = table[name], schema.columns[name].kind
             if kind == "number" and column.notna().any():
                 self.quantiles[name] = np.nanquantile(to_numbers(column), _PERCENTILES)
-            elif kind == "category" and (
-                0 < column.nunique() < _MAX_LEVELS_PER_ROW * len(table)
+            elif (
+                kind == "category"
+                and schema.columns[name].role == "feature"
+                and 0 < column.nunique() < _MAX_LEVELS_PER_ROW * len(table)
             ):
                 self.levels[name] = levels.learn_levels(column)
 
@@ -43,6 +45,14 @@ class TrainingSupport:
         if not np.isnan(years := schema.years(table)).all():
             self.first_year = float(np.nanmin(years))
             self.last_year = last_sale_year(years)
+
+        self.gazetteer = Gazetteer(schema)
+        addresses = self.gazetteer.fit_locate(table)
+        self.along_streets = None
+        positions = self.gazetteer.positions(addresses)[:, None]
+        if (known := ~np.isnan(positions[:, 0])).any():
+            self.along_streets = PointSearch(positions[known])
+            self.street_log_prices = log_prices[known]
 
         self.search = None
         points = schema.points(table)
@@ -60,12 +70,19 @@ class TrainingSupport:
         """Whether there were sales on more than one date."""
         return self.last_year > self.first_year
 
+    def points(self, table: pd.DataFrame) -> np.ndarray:
+        """Return points by which rows are near: their coordinates, or their addresses."""
+        if self.search is not None or self.along_streets is None:
+            return self.schema.points(table)
+        return self.gazetteer.positions(self.gazetteer.locate(table))[:, None]
+
     def uncertainty_features(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return features that grow as a home is less like the sales.
 
         ``atypicality`` is the mean squared normal score of its numbers.
         ``extrapolation`` is how far any lies outside its range, in widths of the range.
         ``remoteness`` is how far the nearest sale is beyond what counts as far.
+        ``address_scarcity`` falls with the sales in each area of its address.
         """
         atypicality, extrapolation = np.zeros(len(table)), np.zeros(len(table))
         for name, quantiles in self.quantiles.items():
@@ -83,6 +100,15 @@ class TrainingSupport:
             "extrapolation": extrapolation,
             "years_beyond": self._years_beyond(self.schema.years(table)),
         }
+        if self.along_streets is not None:
+            addresses = self.gazetteer.locate(table)
+            counts = self.gazetteer.count_sales(addresses)
+            positions = self.gazetteer.positions(addresses)
+            sales = self.along_streets.nearest(positions[:, None], _N_NEAREST)[1]
+            spreads = self.street_log_prices[sales].std(axis=1)
+            unknown = self.street_log_prices.std()
+            features["address_scarcity"] = (1 / np.sqrt(1 + counts)).mean(axis=1)
+            features["street_spread"] = np.where(np.isnan(positions), unknown, spreads)
         if self.search is not None:
             distances, price_spreads = self._nearby(table)
             mean_distances = np.nan_to_num(distances.mean(axis=1), nan=self.far)
@@ -112,13 +138,18 @@ class TrainingSupport:
         return ["; ".join(row) for row in notes]
 
     def _of_place(self, table: pd.DataFrame) -> Iterator[tuple[np.intp, str]]:
-        if self.search is None:
+        if self.search is None and self.along_streets is None:
             return
-        nearest = self._nearby(table)[0][:, 0]
-        for row in np.flatnonzero(nearest > self.far):
-            yield row, f"far from any sale ({nearest[row] / 1000:,.1f} km)"
-        for row in np.flatnonzero(np.isnan(nearest)):
-            yield row, "no location"
+        nearest = np.full(len(table), np.nan)
+        if self.search is not None:
+            nearest = self._nearby(table)[0][:, 0]
+            for row in np.flatnonzero(nearest > self.far):
+                yield row, f"far from any sale ({nearest[row] / 1000:,.1f} km)"
+        addresses = self.gazetteer.locate(table)
+        is_lost = ~self.gazetteer.count_sales(addresses).any(axis=1)
+        for row in np.flatnonzero(np.isnan(nearest) & is_lost):
+            given = addresses.path[row].any()
+            yield row, "no sale near this address" if given else "no location"
 
     def _of_date(self, table: pd.DataFrame) -> Iterator[tuple[np.intp, str]]:
         years = self.schema.years(table)

@@ -6,6 +6,7 @@ from skhousing.datasets._real import (
     load_wexford_sample,
     load_windsor,
 )
+from skhousing.datasets._register import make_register
 from skhousing.datasets._synthetic import make_house_sales
 
 __all__ = [
@@ -14,4 +15,5 @@ __all__ = [
     "load_wexford_sample",
     "load_windsor",
     "make_house_sales",
+    "make_register",
 ]

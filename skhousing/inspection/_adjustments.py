@@ -48,7 +48,7 @@ class Appraiser:
         """Return a function that gives the features' log effects, the largest first."""
         sample = sales.iloc[:: 1 + len(sales) // _SAMPLE_ROWS]
         predict_terms = self._find_terms(sample) or self._fit_surrogate(sample)
-        not_features = self.schema.with_role("id", "north", "east")
+        not_features = self.schema.with_role("id") + self.schema.place_columns
         not_features += self.schema.date_columns
         terms = predict_terms(sample).drop(columns=not_features, errors="ignore")
         ranked = list(terms.std(ddof=0).sort_values(ascending=False).index)
@@ -83,7 +83,8 @@ class Appraiser:
 
     def _fit_surrogate(self, sample: pd.DataFrame) -> Callable[..., pd.DataFrame]:
         """Fit a GAM to the model's own log values, and use its terms."""
-        without_id: dict[Any, str] = dict.fromkeys(self.schema.with_role("id"), "drop")
+        unread = self.schema.with_role("id", "text")
+        without_id: dict[Any, str] = dict.fromkeys(unread, "drop")
         gam = GAMRegressor(without_id, n_splines=_SURROGATE_SPLINES)
         gam.fit(self.schema.read(sample), self.log_values(sample))
         return lambda cells: gam.predict_terms(self.schema.read(cells))
@@ -114,13 +115,19 @@ class Appraiser:
         index = next((p for p in parts if supports(p, SupportsRestating)), None)
         sold_on = sale_dates.iloc[sale]
         if sold_on.notna().any() and index is not None:
-            change = index.restate(np.ones(len(sale)), sold_on, home_dates.iloc[home])
+            # Each sale moves with its own market, if the index has local ones.
+            knows_homes = getattr(index, "schema_", None) == schema and (
+                hasattr(index, "local_index")
+            )
+            local = {"homes": sales.iloc[sale]} if knows_homes else {}
+            ones, dates = np.ones(len(sale)), home_dates.iloc[home]
+            change = index.restate(ones, sold_on, dates, **local)
             dated = start + np.log(change)
         elif sold_on.notna().any():
             dated = with_homes(schema.date_columns)
         placed = dated
-        if schema.coordinate_columns:
+        if schema.place_columns:
             # The id goes with the place, as it links a home to its own earlier sales.
-            place = schema.with_role("north", "east", "id")
+            place = schema.place_columns + schema.with_role("id")
             placed = with_homes(schema.date_columns + place)
         return np.diff([start, dated, placed, each_once(homes, home)], axis=0)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from skhousing._utils.geometry import along_ground
 from skhousing._utils.search import PointSearch
-from skhousing.schema import HomeRecognizer, RowKeys, Schema
+from skhousing.schema import Addresses, Gazetteer, HomeRecognizer, RowKeys, Schema
 
 _CANDIDATES = 16  # nearest sales looked at first, for each comparable wanted
 _ENOUGH_CHOICE = 4  # eligible sales for each comparable; with fewer, the search widens
@@ -17,6 +17,11 @@ _SEARCHED_EFFECTS = 8  # a k-d tree in more dimensions is hardly faster than a s
 # price, an age in years, and a distance of twice the nearest sales' plus a few doors.
 _UNIT_DIFFERENCE, _UNIT_YEARS = 0.1, 2.0
 _UNIT_DISTANCE_FACTOR, _UNIT_DISTANCE_METRES = 2.0, 50.0
+# Without coordinates, another building costs this much and another street as much
+# again, which few differences between homes outweigh. The others are for each tenfold in
+# the sales of the smallest area that two share, and in the gap between house numbers.
+_OTHER_BUILDING = _OTHER_STREET = 10.0
+_WIDER_AREA, _FURTHER_ALONG = 2.0, 0.5
 
 
 @dataclass
@@ -26,6 +31,9 @@ class _Rows:
     keys: RowKeys
     days: np.ndarray
     effects: np.ndarray
+    addresses: Addresses
+    area_sizes: np.ndarray
+    positions: np.ndarray
 
 
 @dataclass
@@ -54,16 +62,29 @@ class ComparablesSearch:
     ) -> None:
         self.schema, self.n_comparables = schema, n_comparables
         self.max_distance, self.max_age = max_distance, max_age
-        self.sales = self._describe(sales, effects)
+        self.gazetteer = Gazetteer(schema)
+        self.sales = self._describe(sales, effects, self.gazetteer.fit_locate(sales))
         self.recognizer = HomeRecognizer(self.sales.keys)
         self.undated = bool(np.isnan(self.sales.days).all())
 
-    def _describe(self, table: pd.DataFrame, effects: np.ndarray) -> _Rows:
-        return _Rows(RowKeys.of(table, self.schema), self.schema.days(table), effects)
+    def _describe(
+        self, table: pd.DataFrame, effects: np.ndarray, addresses: Addresses
+    ) -> _Rows:
+        return _Rows(
+            RowKeys.of(table, self.schema),
+            self.schema.days(table),
+            effects,
+            addresses,
+            self.gazetteer.count_sales(addresses),
+            self.gazetteer.positions(addresses),
+        )
 
     def match(self, table: pd.DataFrame, effects: np.ndarray) -> pd.DataFrame:
         """Return ``home``, ``sale``, ``distance`` and ``age``, the best match first."""
-        homes, sales = self._describe(table, effects), self.sales
+        homes, sales = (
+            self._describe(table, effects, self.gazetteer.locate(table)),
+            self.sales,
+        )
         on_map = ~np.isnan(sales.keys.points[:, 0])
         placed = ~np.isnan(homes.keys.points[:, 0]) & on_map.any()
         found = [pd.DataFrame({"home": [], "sale": [], "distance": [], "age": []})]
@@ -71,9 +92,13 @@ class ComparablesSearch:
             homes, placed, on_map, homes.keys.points, sales.keys.points
         )
         if self.max_distance == np.inf:
+            by_address = ~placed & ~np.isnan(homes.positions)
+            lines = (_along_streets(rows) for rows in (homes, sales))
+            found += self._search(homes, by_address, ~np.isnan(sales.positions), *lines)
             # A home without a place is matched on its features alone.
             spaces = (rows.effects[:, :_SEARCHED_EFFECTS] for rows in (homes, sales))
-            found += self._search(homes, ~placed, np.ones_like(on_map), *spaces)
+            nowhere = ~placed & ~by_address
+            found += self._search(homes, nowhere, np.ones_like(on_map), *spaces)
         matches = pd.concat(found).astype({"home": int, "sale": int})
         return matches.sort_values("home", kind="stable", ignore_index=True)
 
@@ -117,22 +142,46 @@ class ComparablesSearch:
         chords = keys[:, None].distance(self.sales.keys[sales])
         distances = along_ground(chords, self.schema.coordinate_units)
         ages = homes.days[rows, None] - self.sales.days[sales]
+        address = homes.addresses.home[rows, None]
+        at_address = (address == self.sales.addresses.home[sales]) & (address != 0)
         eligible = (
             ((ages >= 0) | self.undated)
-            & ~self.recognizer.is_same_home(keys, sales)
+            & ~self.recognizer.is_same_home(keys, sales, at_address)
             & ~(distances > self.max_distance)
             & ~(ages > self.max_age)
         )
         return _Candidates(rows, sales, distances, ages, eligible)
+
+    def _separation(self, homes: _Rows, found: _Candidates) -> np.ndarray:
+        """Return what it costs that each sale's address is not the home's."""
+        own, other = homes.addresses, self.sales.addresses
+        rows, sales = found.homes[:, None], found.sales
+
+        def differ(keys: np.ndarray, other_keys: np.ndarray) -> np.ndarray:
+            return (keys[rows] != other_keys[sales]) | (keys[rows] == 0)
+
+        sizes = np.where(differ(own.path, other.path), np.inf, homes.area_sizes[rows])
+        smallest = sizes.min(axis=2, initial=len(other.path))
+        doors = np.nan_to_num(np.abs(own.number[rows] - other.number[sales]))
+        return (
+            _OTHER_BUILDING * differ(own.building, other.building)
+            + _WIDER_AREA * np.log10(smallest)
+            + np.where(
+                differ(own.street, other.street),
+                _OTHER_STREET,
+                _FURTHER_ALONG * np.log10(1 + doors),
+            )
+        )
 
     def _best(self, homes: _Rows, found: _Candidates) -> pd.DataFrame:
         differences = self.sales.effects[found.sales] - homes.effects[found.homes, None]
         # What counts as far depends on whether the home is in town or country.
         usual = found.distances[:, :_CANDIDATES].mean(axis=1, keepdims=True)
         unit_distance = _UNIT_DISTANCE_FACTOR * usual + _UNIT_DISTANCE_METRES
+        nearness = found.distances / unit_distance
         costs = (
             np.linalg.norm(differences, axis=2) / _UNIT_DIFFERENCE
-            + np.nan_to_num(found.distances / unit_distance)
+            + np.where(np.isnan(nearness), self._separation(homes, found), nearness)
             + np.nan_to_num(found.ages / self.schema.clock.year / _UNIT_YEARS)
         )
         costs[~found.eligible] = np.inf
@@ -147,3 +196,8 @@ class ComparablesSearch:
                 "age": found.ages[picked],
             }
         )
+
+
+def _along_streets(rows: _Rows) -> np.ndarray:
+    """Return points whose neighbours are the nearest addresses, and then the likest."""
+    return np.column_stack([rows.positions, rows.effects[:, :_SEARCHED_EFFECTS]])

@@ -45,10 +45,10 @@ def explain_prices(
     Returns
     -------
     reasons : DataFrame
-        ``typical_price``, each feature, ``location`` (the coordinates and nearby
-        sales) and ``market`` (the date, against that of the last sale for a model
-        with an index). Each row sums to the prediction. A feature that has one of
-        those three names gets the suffix ``" (column)"``.
+        ``typical_price``, each feature or text, ``location`` (the coordinates, the
+        address and nearby sales) and ``market`` (the date, against that of the last
+        sale for a model with an index). Each row sums to the prediction. A feature that
+        has one of those three names gets the suffix ``" (column)"``.
 
     Raises
     ------
@@ -57,6 +57,7 @@ def explain_prices(
 
     See Also
     --------
+    explain_phrases : The phrases of a description that counted most.
     find_comparables : The sales that support a value.
     skhousing.plotting.ReasonsDisplay : Draw one home's reasons.
 
@@ -83,7 +84,7 @@ def explain_prices(
         model,
         X,
         background=None if background is None else schema.align(background),
-        together=schema.with_role("north", "east"),
+        together=schema.place_columns,
     )
     found = found.rename(dict(zip(column_names(X), schema.columns, strict=True)))
     reasons = _by_role(_reconcile(found, np.ravel(model.predict(X))), schema)
@@ -111,7 +112,7 @@ def _by_role(found: Contributions, schema: Schema) -> pd.DataFrame:
     """Lay contributions out as the features, then the location and the market."""
     columns = list(dict.fromkeys([*schema.columns, *found.values]))
     values = found.values.reindex(columns=columns, fill_value=0.0)
-    place, date = schema.with_role("north", "east"), schema.date_columns
+    place, date = schema.place_columns, schema.date_columns
     # Another package's model may have used the id or a counter, and then it is shown.
     labels = schema.with_role("id", "unused")
     unused = [name for name in labels if not values[name].any()]

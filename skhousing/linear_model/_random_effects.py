@@ -244,7 +244,9 @@ def _estimate(
     n_merged = weights.sum() - len(y)
     coef = None
     for _ in range(n_iter):
-        drawn = X @ (np.sqrt(variances)[block, None] * effects) + np.sqrt(noise) * errors
+        drawn = (
+            X @ (np.sqrt(variances)[block, None] * effects) + np.sqrt(noise) * errors
+        )
         targets = np.column_stack([y, drawn])
         penalties = noise / variances[block]
         coef = system.solve(targets, penalties, start=coef, max_steps=_ROUGH_STEPS)

@@ -47,7 +47,9 @@ class SparseTerm:
     block: str | None = None
 
     @classmethod
-    def of(cls, keys: np.ndarray, output: str | None = None, min_homes: int = 1) -> Self:
+    def of(
+        cls, keys: np.ndarray, output: str | None = None, min_homes: int = 1
+    ) -> Self:
         """Make a term of ones from a key for each row, or a row of keys. 0 is none."""
         return cls.of_pairs(np.nonzero(keys)[0], keys[keys != 0], output, min_homes)
 
@@ -136,7 +138,9 @@ class ShrunkenEffects:
     ) -> sparse.csr_array:
         self._keys, self._places, blocks, start = {}, {}, [], 0
         for name, term in terms.items():
-            counts = count_distinct(term.keys * (weights > 0)[term.rows], homes[term.rows])
+            counts = count_distinct(
+                term.keys * (weights > 0)[term.rows], homes[term.rows]
+            )
             keys = self._keys[name] = counts.keys[counts.sums >= term.min_homes]
             self._places[name] = start, start + len(keys)
             blocks.append(np.full(len(keys), term.block or name, dtype=object))
@@ -180,7 +184,9 @@ class ShrunkenEffects:
         sales = mix(rows, price_ranks.fillna(0).to_numpy())
         used = np.flatnonzero(weights)
         distinct, first = np.unique(rows[used], return_index=True)
-        rows_are_sales = len(distinct) > _MIN_DISTINCT_ROWS * len(np.unique(sales[used]))
+        rows_are_sales = len(distinct) > _MIN_DISTINCT_ROWS * len(
+            np.unique(sales[used])
+        )
         homes = np.where(homes != 0, homes, rows if rows_are_sales else sales)
         design = self._fit(terms, y, weights, homes)
 

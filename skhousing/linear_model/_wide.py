@@ -61,7 +61,9 @@ class WideColumns:
         categories = schema.categorical_features
         sizes = {name: table[name].nunique() for name in schema.features}
         wide = [name for name in categories if sizes.pop(name) > _MAX_LEVELS]
-        sizes = {name: min(n + 2, _COEFFICIENTS_OF_A_CURVE) for name, n in sizes.items()}
+        sizes = {
+            name: min(n + 2, _COEFFICIENTS_OF_A_CURVE) for name, n in sizes.items()
+        }
         sizes |= {n: table[n].nunique() + 1 for n in categories if n not in wide}
         if sum(sizes.values()) > _MAX_COEFFICIENTS:
             free = {name: size for name, size in sizes.items() if name not in keep}
@@ -100,7 +102,9 @@ class WideColumns:
                 continue
             values = to_floats(table[name], "number")
             codes, distinct = pd.factorize(values, use_na_sentinel=False)
-            repeats = weights.sum() / min(1, weights.mean()) > _MIN_SALES * len(distinct)
+            repeats = weights.sum() / min(1, weights.mean()) > _MIN_SALES * len(
+                distinct
+            )
             if repeats and len(distinct) >= _MIN_CODES and not (distinct % 1 > 0).any():
                 p_value, explained = _analyze_variance(codes, residuals, weights)
                 if p_value < _SIGNIFICANCE and explained > _MIN_EXPLAINED:
@@ -125,7 +129,9 @@ class WideColumns:
         }
         for name, (low, high, mean, spread) in self._scales.items():
             values = to_floats(table[name], self._kinds[name]).clip(low, high)
-            terms[name] = SparseTerm.of_numbers((values - mean) / spread, name, "slopes")
+            terms[name] = SparseTerm.of_numbers(
+                (values - mean) / spread, name, "slopes"
+            )
         return terms
 
 

@@ -103,6 +103,8 @@ class _Ledger:
         first = np.searchsorted(self.sales.real, homes)
         n_sales = np.searchsorted(self.sales, homes + 1j * np.nan_to_num(years)) - first
         last = np.where(n_sales > 0, first + n_sales - 1, -1)
-        found = {n: np.append(column, np.nan)[last] for n, column in self.values.items()}
+        found = {
+            n: np.append(column, np.nan)[last] for n, column in self.values.items()
+        }
         since = years - np.append(self.sales.imag, np.nan)[last]
         return {"n_sales": n_sales.astype(float), "years_since_sale": since} | found

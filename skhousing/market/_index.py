@@ -320,7 +320,9 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         start, end = self._to_years(dates), self._to_years(to_date)
         change = self._at(end)[0] - self._at(start)[0]
         if homes is not None:
-            before, after = self._markets.deviations(read_homes(self, homes), start, end)
+            before, after = self._markets.deviations(
+                read_homes(self, homes), start, end
+            )
             change = change + after - before
         n_dates = len(change) if len(change) > 1 else None
         return check_prices(np.atleast_1d(prices), n_dates, "prices") * np.exp(change)

@@ -73,9 +73,7 @@ class LocalMarkets:
         coordinates = self.schema.coordinates(table)
         return to_plane(coordinates, self.centre, self.schema.coordinate_units)
 
-    def groupings(
-        self, table: pd.DataFrame, areas: dict[str, Area]
-    ) -> dict[str, Area]:
+    def groupings(self, table: pd.DataFrame, areas: dict[str, Area]) -> dict[str, Area]:
         """Divide rows into markets: by address, by kind, and by squares on the map."""
         found = areas | {n: Area.of(*levels.factorize(table[n])) for n in self.kinds}
         for width in self.widths:
@@ -91,7 +89,9 @@ class LocalMarkets:
         ahead = -_MEMORY * np.expm1(-(years - self.last).clip(min=0) / _MEMORY)
         trend = within + ahead - (self.first + self.last) / 2
         heights = np.eye(len(self.knots))
-        return np.column_stack([trend, *(np.interp(within, self.knots, h) for h in heights)])
+        return np.column_stack(
+            [trend, *(np.interp(within, self.knots, h) for h in heights)]
+        )
 
     def terms(
         self, groupings: dict[str, Area], years: np.ndarray, weights: np.ndarray
@@ -107,7 +107,10 @@ class LocalMarkets:
             if large.sum() >= _MIN_SHARE * weights.sum():
                 sizes_seen.add(sizes)
                 placed = basis * (area.keys != 0)[:, None]
-                for part, columns in [("trend", placed[:, :1]), ("bends", placed[:, 1:])]:
+                for part, columns in [
+                    ("trend", placed[:, :1]),
+                    ("bends", placed[:, 1:]),
+                ]:
                     term = SparseTerm.of_numbers(columns).by_level(area.keys)
                     terms[f"{name} ({part})"] = term
         return terms

@@ -3,7 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.stats import huber_weights, weighted_quantile, weighted_std, winsorize
+from skhousing._utils.stats import (
+    huber_weights,
+    weighted_quantile,
+    weighted_std,
+    winsorize,
+)
 from skhousing.gam import GAMRegressor, discount_outliers
 from skhousing.linear_model import ShrunkenEffects, SparseTerm, WideColumns
 from skhousing.market._local import LocalMarkets
@@ -32,14 +37,18 @@ def adjust_for_quality(
     table, years = table.reset_index(drop=True), schema.years(table)
     # A column such as the year of sale would take the index's place.
     schema = schema.ignore(
-        [n for n in schema.features if quantities.follows_date(table[n], years, log_prices)]
+        [
+            n
+            for n in schema.features
+            if quantities.follows_date(table[n], years, log_prices)
+        ]
     )
     wide = WideColumns(table, schema, log_prices, weights)
     curves, residuals = _fit_curves(table, wide.narrow, log_prices, weights)
     trend = curves.pop(_TREND).to_numpy()
 
-    gazetteer = Gazetteer(table, schema, weights)
-    addresses = gazetteer.locate(table)
+    gazetteer = Gazetteer(schema)
+    addresses = gazetteer.fit_locate(table, weights)
     importances = {n: weighted_std(c.to_numpy(), weights) for n, c in curves.items()}
     importances |= dict.fromkeys(wide.factors, 0.0)
     markets = LocalMarkets(table, schema, gazetteer, weights, importances)

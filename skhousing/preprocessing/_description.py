@@ -100,7 +100,8 @@ class DescriptionEncoder(BaseEffectsEncoder):
     def learn_terms(self, table: pd.DataFrame, weights: np.ndarray) -> dict[str, str]:
         """Find the quantities that the texts give, and name each output's column."""
         self._texts = [
-            TextTerms(table[name], f"{name}_effect") for name in self.schema_.with_role(self.role)
+            TextTerms(table[name], f"{name}_effect")
+            for name in self.schema_.with_role(self.role)
         ]
         return {
             f"{text.name}_{part}": text.name

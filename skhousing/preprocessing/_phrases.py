@@ -51,7 +51,9 @@ class TextTerms:
         texts = sorted(set(filter(None, _distinct(column)[1])))
         texts = texts[:: 1 + len(texts) // _PROBE]
         self._decimal = numerals.find_decimal_mark(texts)
-        found = [q for text in texts for q in numerals.find_quantities(text, self._decimal)]
+        found = [
+            q for text in texts for q in numerals.find_quantities(text, self._decimal)
+        ]
         areas = Counter(one.unit for one in found if one.unit in AREAS)
         self._area_unit = max(areas, key=areas.__getitem__, default="")
         table = pd.DataFrame([self._read(text) for text in texts], dtype=float)
@@ -144,12 +146,16 @@ def list_phrases(
         for kind, phrases in _find_phrases(*_distinct(table[text.name]), spelled=True):
             keys = phrases["key"].to_numpy()
             effect = effects.deviations(f"{text.name} ({kind})", keys)
-            listed = phrases.assign(home=phrases["row"], column=text.name, effect=effect)
+            listed = phrases.assign(
+                home=phrases["row"], column=text.name, effect=effect
+            )
             found.append(listed[effect != 0])
     columns = ["home", "column", "phrase", "effect"]
     if not found:
         return pd.DataFrame(columns=columns).astype({"home": int, "effect": float})
-    return pd.concat(found)[columns].sort_values("home", kind="stable", ignore_index=True)
+    return pd.concat(found)[columns].sort_values(
+        "home", kind="stable", ignore_index=True
+    )
 
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -171,9 +177,14 @@ def _find_phrases(
     words = (hash_text(vocabulary) * np.array(is_word, dtype=bool))[positions]
     paired = (words[:-1] != 0) & (words[1:] != 0) & (np.diff(text_of) == 0)
     rows = pd.DataFrame({"row": np.arange(len(codes)), "text": codes})
-    for kind, keys in [("words", words), ("pairs of words", mix(words[:-1], words[1:]) * paired)]:
+    for kind, keys in [
+        ("words", words),
+        ("pairs of words", mix(words[:-1], words[1:]) * paired),
+    ]:
         at = np.flatnonzero(keys)
         phrases = pd.DataFrame({"text": text_of[at], "key": keys[at]})
         if spelled:
-            phrases["phrase"] = flat[at] if kind == "words" else flat[at] + " " + flat[at + 1]
+            phrases["phrase"] = (
+                flat[at] if kind == "words" else flat[at] + " " + flat[at + 1]
+            )
         yield kind, rows.merge(phrases.drop_duplicates(["text", "key"]))

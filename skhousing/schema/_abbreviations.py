@@ -6,7 +6,10 @@ from itertools import islice, product
 
 # Only common words, such as the kinds of street, are abbreviated.
 _COMMON_WORDS = 60
-_MAX_SHORT, _MIN_LONG = 4, 4  # letters in an abbreviation, and in the word it stands for
+_MAX_SHORT, _MIN_LONG = (
+    4,
+    4,
+)  # letters in an abbreviation, and in the word it stands for
 _MAX_ALTERNATIVES, _MAX_SPELLINGS = 4, 64  # tried for a word, and for an address
 
 
@@ -39,7 +42,9 @@ class Abbreviations:
 
     def _best(self, street: list[str], related: dict[str, list[str]]) -> list[str]:
         choices = product(*(related.get(word, [word]) for word in street))
-        known = self.streets.intersection(map(_spelling, islice(choices, _MAX_SPELLINGS)))
+        known = self.streets.intersection(
+            map(_spelling, islice(choices, _MAX_SPELLINGS))
+        )
         return max(sorted(known), key=len).split() if known else street
 
 

@@ -48,12 +48,18 @@ class Area:
 class Reading:
     """What one column says of each row. Keys are 0, and numbers NaN, for nothing."""
 
-    areas: dict[str, Area] = field(default_factory=dict)  # by suffix of the column's name
+    areas: dict[str, Area] = field(
+        default_factory=dict
+    )  # by suffix of the column's name
     has_names: bool = False
-    street: list[np.ndarray] = field(default_factory=list)  # keys that tell streets apart
+    street: list[np.ndarray] = field(
+        default_factory=list
+    )  # keys that tell streets apart
     words: np.ndarray | None = None
     number: np.ndarray | None = None
-    numbers: list[np.ndarray] = field(default_factory=list)  # the house's, then the rest
+    numbers: list[np.ndarray] = field(
+        default_factory=list
+    )  # the house's, then the rest
 
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -120,7 +126,9 @@ class TextField:
         sample = self._split_codes(sample)[0]
         self.has_houses = may_have_houses and (
             len({_NUMBER.sub("", text) for text in sample}) >= _MIN_STREETS
-            or any(text[:1].isdigit() or len(_NUMBER.findall(text)) > 1 for text in sample)
+            or any(
+                text[:1].isdigit() or len(_NUMBER.findall(text)) > 1 for text in sample
+            )
         )
         named = {self._split_numbers(text)[0] for text in self._split_codes(texts)[0]}
         streets = [text.split() for text in sorted(named) if text]
@@ -146,7 +154,9 @@ class TextField:
             return texts, []
         pattern = re.compile(f"(.*)({self.code_pattern})(.*)")
         found = [pattern.fullmatch(text) for text in texts]
-        rest = [m[1] + m[3] if m else text for m, text in zip(found, texts, strict=True)]
+        rest = [
+            m[1] + m[3] if m else text for m, text in zip(found, texts, strict=True)
+        ]
         return rest, [match[2] if match else "" for match in found]
 
     def _split_numbers(self, text: str) -> tuple[str, str, str]:
@@ -200,7 +210,9 @@ class TextField:
     ) -> None:
         for depth in range(1, self.depth + 1):
             labels = [" ".join(words[:depth][:: self.step]) for words in streets]
-            reading.areas[f" to depth {depth}"] = Area.of(codes, labels, is_partial=True)
+            reading.areas[f" to depth {depth}"] = Area.of(
+                codes, labels, is_partial=True
+            )
         whole = Area.of(codes, [" ".join(words[:: self.step]) for words in streets])
         reading.areas[""] = whole
         reading.street.append(whole.keys)
@@ -225,11 +237,11 @@ def _find_code_pattern(texts: list[str]) -> str | None:
     if sum(bool(re.search(_LETTER_CODE, t)) for t in texts) > _MOST * len(texts):
         return _LETTER_CODE
     longest = [
-        max(found, key=len) for t in texts if len(found := re.findall(r"\b\d+\b", t)) > 1
+        max(found, key=len)
+        for t in texts
+        if len(found := re.findall(r"\b\d+\b", t)) > 1
     ]
     for width, count in Counter(map(len, longest)).most_common(1):
         if width >= _CODE_WIDTH and count > _MOST * len(texts):
             return rf"\b\d{{{width}}}\b"
     return None
-
-

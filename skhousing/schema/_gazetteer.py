@@ -57,32 +57,47 @@ class Gazetteer:
 
     Parameters
     ----------
-    table : pandas.DataFrame
-        The sales, from :meth:`Schema.read`.
     schema : Schema
         Names the ``address_columns``. With none, every key is 0.
-    weights : ndarray of shape (n_samples,), default=None
-        What each sale counts for.
 
     Examples
     --------
     >>> import pandas as pd
     >>> from skhousing.schema import Gazetteer, infer_schema
     >>> sales = pd.DataFrame({"address": ["1 Oak Road, Bray", "7 Elm Road, Bray"]})
-    >>> gazetteer = Gazetteer(sales, infer_schema(sales))
-    >>> home = gazetteer.locate(pd.DataFrame({"address": ["BRAY OAK RD 9"]}))
-    >>> home.street == gazetteer.locate(sales).street
+    >>> gazetteer = Gazetteer(infer_schema(sales))
+    >>> streets = gazetteer.fit_locate(sales).street
+    >>> gazetteer.locate(pd.DataFrame({"address": ["BRAY OAK RD 9"]})).street == streets
     array([ True, False])
     """
 
-    def __init__(
-        self, table: pd.DataFrame, schema: Schema, weights: np.ndarray | None = None
-    ) -> None:
+    def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        columns = sorted(schema.with_role("address"), key=str.casefold)
+
+    def fit_locate(
+        self, table: pd.DataFrame, weights: np.ndarray | None = None
+    ) -> Addresses:
+        """Learn from the sales, and read their addresses.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            The sales, from :meth:`Schema.read`.
+        weights : ndarray of shape (n_samples,), default=None
+            What each sale counts for.
+
+        Returns
+        -------
+        addresses : Addresses
+            As from :meth:`locate`.
+        """
+        weights = np.ones(len(table)) if weights is None else weights
+        if not weights.all():
+            self.fit_locate(table[weights > 0], weights[weights > 0])
+            return self.locate(table)
+        columns = sorted(self.schema.with_role("address"), key=str.casefold)
         self._fields = {name: choose_field(table[name]) for name in columns}
         readings = self._read(table)
-
         self._areas = _nest(_name_areas(readings))
         numbered = {
             name: np.mean(~np.isnan(reading.number))
@@ -95,14 +110,15 @@ class Gazetteer:
 
         self._shared = np.empty(0, dtype=np.uint64)
         sales = self._assemble(table, readings)
-        homes = count_distinct(sales.home, hash_features(table, schema))
-        self._shared = homes.keys[homes.sums > MAX_HOMES_AT_A_POINT]
+        if sales.home.any():
+            homes = count_distinct(sales.home, hash_features(table, self.schema))
+            self._shared = homes.keys[homes.sums > MAX_HOMES_AT_A_POINT]
+            sales = self._assemble(table, readings)
 
-        weights = np.ones(len(table)) if weights is None else weights
-        depth = sales.path.shape[1]
-        self._sizes = [KeyedValues(sales.path[:, i], weights) for i in range(depth)]
-        self._order = np.sort(_sort_keys(sales))
-        coordinates = schema.coordinates(table)
+        self._sizes = [KeyedValues(keys, weights) for keys in sales.path.T]
+        self._at_door = KeyedValues(_doors(sales), weights)
+        self._order = np.sort(_sort_keys(sales)) if self._areas else np.empty(0, "S1")
+        coordinates = self.schema.coordinates(table)
         placed = ~np.isnan(coordinates[:, 0])
         self._centres = [
             [
@@ -110,8 +126,9 @@ class Gazetteer:
                 for values in (*coordinates.T, 1.0)
             ]
             for keys in (*sales.path.T, sales.building)
-            if placed.any()
+            if self._areas and placed.any()
         ]
+        return sales
 
     def _read(self, table: pd.DataFrame) -> dict[str, Reading]:
         return {name: field.read(table[name]) for name, field in self._fields.items()}
@@ -145,18 +162,27 @@ class Gazetteer:
             street = reduce(_narrow, (key for one in parts for key in one.street))
         number, house = np.full(len(table), np.nan), nothing
         if self._house is not None:
-            number, house = readings[self._house].number, readings[self._house].numbers[0]
+            number, house = (
+                readings[self._house].number,
+                readings[self._house].numbers[0],
+            )
         home = reduce(_narrow, (key for one in parts for key in one.numbers), inner)
         home = home * (within(street, house) != 0)
         if (shared := find_keys(self._shared, home) >= 0).any():
             home = np.where(shared, mix(home, hash_features(table, self.schema)), home)
         words = {n: one.words for n, one in readings.items() if one.words is not None}
-        return Addresses(areas, path, words, street, within(street, house), number, home)
+        return Addresses(
+            areas, path, words, street, within(street, house), number, home
+        )
 
     def count_sales(self, addresses: Addresses) -> np.ndarray:
         """Count the sales in each area of each row's ``path``."""
         counts = [sizes[addresses.path[:, i]] for i, sizes in enumerate(self._sizes)]
         return np.array(counts).T.reshape(addresses.path.shape)
+
+    def count_neighbors(self, addresses: Addresses) -> np.ndarray:
+        """Do as :meth:`count_sales` does, but without the sales at the same number."""
+        return self.count_sales(addresses) - self._at_door[_doors(addresses)][:, None]
 
     def positions(self, addresses: Addresses) -> np.ndarray:
         """Put rows on a line along which each area's sales are together, by number.
@@ -168,7 +194,9 @@ class Gazetteer:
         known = self.count_sales(addresses).any(axis=1)
         return np.where(known, (next(ends) + next(ends) - 1) / 2, np.nan)
 
-    def fill_coordinates(self, table: pd.DataFrame, addresses: Addresses) -> pd.DataFrame:
+    def fill_coordinates(
+        self, table: pd.DataFrame, addresses: Addresses
+    ) -> pd.DataFrame:
         """Give blank coordinates the centre of the sales in the finest known area."""
         coordinates = self.schema.coordinates(table)
         blank = np.isnan(coordinates[:, 0])
@@ -199,7 +227,10 @@ def _nest(areas: dict[str, Area]) -> list[str]:
     for name in sorted((n for n in areas if counts[n] > 1), key=counts.__getitem__):
         inner = _narrow(outer, areas[name].keys)
         # "Road" is found in every town, and so is no area.
-        if not areas[name].is_partial or len(pd.unique(inner)) < _MAX_PIECES * counts[name]:
+        if (
+            not areas[name].is_partial
+            or len(pd.unique(inner)) < _MAX_PIECES * counts[name]
+        ):
             nested.append(name)
             outer = inner
     return nested
@@ -208,6 +239,12 @@ def _nest(areas: dict[str, Area]) -> list[str]:
 def _narrow(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     """Return the key of an area within another, or the outer one if it is blank."""
     return np.where(inner != 0, mix(outer, inner), outer)
+
+
+def _doors(addresses: Addresses) -> np.ndarray:
+    """Return the key of the finest area together with the house number."""
+    finest = addresses.path[:, -1:].sum(axis=1)
+    return within(finest, 1 + np.nan_to_num(addresses.number))
 
 
 def _sort_keys(addresses: Addresses) -> np.ndarray:

@@ -201,7 +201,9 @@ def pair_rows(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return order[:-1][paired], order[1:][paired]
 
 
-def agreement(levels: np.ndarray, first: np.ndarray, second: np.ndarray) -> float | None:
+def agreement(
+    levels: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> float | None:
     """Return Cohen's kappa for pairs of rows, or None if any two would usually agree."""
     shares = np.bincount(levels + 1) / len(levels)
     if (chance := shares @ shares) >= _MAX_CHANCE_AGREEMENT:

@@ -150,7 +150,7 @@ class RowKeys:
 class HomeRecognizer:
     """Find which of some sales were of a given home.
 
-    A sale is of the home if it has the home's id, or is at its very spot. Where several
+    A sale is of the home if it has the home's id or address, or is at its spot. Where several
     homes share a point, as flats do, the features must be identical too. With neither
     ids nor coordinates, identical features are enough, unless they are common.
 
@@ -172,8 +172,13 @@ class HomeRecognizer:
             n_homes.transform("nunique") > MAX_HOMES_AT_A_POINT
         ).to_numpy()
 
-    def is_same_home(self, homes: RowKeys, candidates: np.ndarray) -> np.ndarray:
-        """Compare each home with the sales whose positions are in ``candidates``."""
+    def is_same_home(
+        self, homes: RowKeys, candidates: np.ndarray, at_address: Any = False
+    ) -> np.ndarray:
+        """Compare each home with the sales whose positions are in ``candidates``.
+
+        ``at_address`` marks the pairs that share the ``home`` of their addresses.
+        """
         homes, sales = homes[:, None], self.sales[candidates]
         both_named = (homes.ids != 0) & (sales.ids != 0)
         distances = homes.distance(sales)
@@ -185,7 +190,7 @@ class HomeRecognizer:
         could_be_twin = at_spot | (np.isnan(distances) & features_suffice)
         twin = (homes.features == sales.features) & could_be_twin
         ids_overrule = both_named & self._ids_are_homes
-        return same_id | alone_at_spot | (twin & ~ids_overrule)
+        return same_id | alone_at_spot | ((twin | at_address) & ~ids_overrule)
 
 
 def find_duplicates(table: pd.DataFrame, schema: Schema) -> np.ndarray:

@@ -21,7 +21,6 @@ from skhousing.schema._dates import join_year_and_month
 from skhousing.schema._places import read_coordinates
 
 
-
 @dataclass(frozen=True, repr=False)
 class Schema:
     """What each column of a table is, and why.

@@ -70,7 +70,9 @@ def find_decimal_mark(texts: Iterable[str]) -> str:
     A mark before exactly three digits is taken to part the thousands.
     """
     votes = {".": 0.0, ",": 0.0}
-    for whole, mark, rest in re.findall(r"(\d+)([.,])(\d+)(?![.,]?\d)", " ".join(texts)):
+    for whole, mark, rest in re.findall(
+        r"(\d+)([.,])(\d+)(?![.,]?\d)", " ".join(texts)
+    ):
         if len(rest) != 3 or whole == "0":
             votes[mark] += 1
         else:
@@ -166,7 +168,9 @@ def _to_float(digits: str, decimal: str) -> float:
 
 def _name_measure(written: str) -> str:
     measures = (AREAS | DURATIONS).items()
-    return next(name for name, (spelled, _) in measures if re.fullmatch(spelled, written))
+    return next(
+        name for name, (spelled, _) in measures if re.fullmatch(spelled, written)
+    )
 
 
 def _singular(word: str) -> str:

@@ -54,7 +54,9 @@ def address_terms(addresses: Addresses) -> dict[str, SparseTerm]:
         # A pair tells the Main Street of one town from that of the next, wherever the
         # two words stand. A long address has many, which share one effect.
         first, second = (words[:, side] for side in np.triu_indices(words.shape[1], 1))
-        pairs = mix(np.minimum(first, second), np.maximum(first, second)) * (second != 0)
+        pairs = mix(np.minimum(first, second), np.maximum(first, second)) * (
+            second != 0
+        )
         of_pairs = SparseTerm.of(pairs, AREA_EFFECT, min_homes=2)
         terms[f"{column} (pairs of words)"] = of_pairs.normalized()
         if column in areas:
@@ -73,7 +75,10 @@ def _parts_of_words(area: Area) -> SparseTerm:
         for start in range(len(word) - _RUN + 1)
     ]
     of_words = pd.DataFrame(
-        {"word": np.array([code for code, _ in runs], dtype=int), "key": hash_text(run for _, run in runs)}
+        {
+            "word": np.array([code for code, _ in runs], dtype=int),
+            "key": hash_text(run for _, run in runs),
+        }
     )
     of_labels = pd.DataFrame({"label": words.index, "word": codes}).merge(of_words)
     found = rows.merge(of_labels[["label", "key"]].drop_duplicates())
@@ -180,7 +185,8 @@ class AddressEncoder(BaseEffectsEncoder):
                 UserWarning,
                 stacklevel=4,
             )
-        self.gazetteer_ = Gazetteer(table, self.schema_, weights)
+        self.gazetteer_ = Gazetteer(self.schema_)
+        self.gazetteer_.fit_locate(table, weights)
         outputs = AREA_EFFECT, STREET_EFFECT
         return {name: columns[0] if columns else name for name in outputs}
 

@@ -1,7 +1,6 @@
 """Log price as the sum of a home's features and its location."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -23,6 +22,7 @@ from skhousing.linear_model import WideColumns
 from skhousing.preprocessing import list_phrases
 from skhousing.schema import Addresses, Gazetteer, Schema, fit_schema, read_homes
 from skhousing.spatial import NearbySalesEncoder, Neighbors
+from skhousing.valuation._decomposition import Decomposition
 from skhousing.valuation._sparse import SparseEffects, SparseModel
 
 # Residuals are clipped before kriging, so that a mistaken price spoils no neighbour's.
@@ -34,51 +34,16 @@ _SPARSE_HUBER_SD = 2.0
 _MAX_LIKENESS_COLUMNS = 12
 
 
-@dataclass
-class Decomposition:
-    """An additive model's predictions, with the pieces that they are made of.
-
-    Attributes
-    ----------
-    prediction : ndarray of shape (n_samples,)
-        The intercept, plus the terms, plus the location.
-    terms : DataFrame
-        The effect of each feature, text and coordinate.
-    location : ndarray of shape (n_samples,)
-        What the nearby sales and the address add to those.
-    kriged : ndarray of shape (n_samples,)
-        The nearby sales' part of that.
-    neighbors : Neighbors or None
-        The nearby sales, if there are coordinates.
-    table : pandas.DataFrame
-        The rows, with blank coordinates filled in from their addresses.
-    addresses : Addresses
-        Their addresses.
-    effects : dict of {str: ndarray}
-        The shrunken effects of the wide columns and the texts, by column, and those of
-        the address, as in :class:`~skhousing.AddressEncoder`.
-    quantities : dict of {(str, str): ndarray}
-        The numbers in the texts, by column and unit.
-    """
-
-    prediction: np.ndarray
-    terms: pd.DataFrame
-    location: np.ndarray
-    kriged: np.ndarray
-    neighbors: Neighbors | None
-    table: pd.DataFrame
-    addresses: Addresses
-    effects: dict[str, np.ndarray]
-    quantities: dict[tuple[str, str], np.ndarray]
-
-
 class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     """Fit log price as a sum of a home's features and its location.
 
     It is smooth, needs few sales, and can be read term by term. A GAM gives each
-    feature a curve, with outliers discounted. Its residuals are kriged (averaged over
-    nearby, similar sales) to give the location, and the GAM is then fitted again
-    on log price less the location, which is one round of backfitting.
+    feature a curve, with outliers discounted. From its residuals, one sparse model
+    learns the address, the texts and the categories with many levels, as
+    :class:`~skhousing.AddressEncoder` and :class:`~skhousing.DescriptionEncoder` do.
+    Where there are coordinates, the residuals are also kriged (averaged over nearby,
+    similar sales). The GAM is then fitted again on log price less all these, which is
+    one round of backfitting.
 
     It has no term for the date. Give it prices with the market taken out, as in
     ``MarketIndexRegressor(LogTargetRegressor(AdditiveRegressor()))``.
@@ -106,8 +71,10 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         The curves of the features and the coordinates.
     nearby_ : NearbySalesEncoder or None
         Finds and weighs the nearby sales. It was fitted on the first GAM's residuals.
+    gazetteer_ : Gazetteer
+        Reads the addresses, and fills in blank coordinates from them.
     residuals_ : ndarray of shape (n_samples,)
-        The training rows' residuals from ``gam_``, clipped. These are what is kriged.
+        The training rows' residuals from ``gam_`` and the texts, clipped, for kriging.
     monotonic_cst_ : dict of {str: int}
         The constrained columns, by name.
     schema_ : Schema
@@ -216,8 +183,8 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self.monotonic_cst_ = read_directions(self.monotonic_cst, list(table), kinds)
 
         used = weights > 0
-        self.gazetteer_ = Gazetteer(table[used], schema, weights[used])
-        addresses = self.gazetteer_.locate(table)
+        self.gazetteer_ = Gazetteer(schema)
+        addresses = self.gazetteer_.fit_locate(table, weights)
         table = self.gazetteer_.fill_coordinates(table, addresses)
         sales, constrained = table[used], tuple(self.monotonic_cst_)
         wide = WideColumns(sales, schema, y[used], weights[used], keep=constrained)
@@ -226,7 +193,9 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         first = clone(gam).fit(table, y, discount_outliers(gam, table, y, weights))
         residuals = y - first.predict(table)
 
-        wide.add_codes(sales, winsorize(residuals, weights, _CLIP_SD)[used], weights[used])
+        wide.add_codes(
+            sales, winsorize(residuals, weights, _CLIP_SD)[used], weights[used]
+        )
         free = [name for name in schema.features if name not in constrained]
         self._sparse = SparseModel(sales, schema, wide, first, free, weights[used])
         robust = huber_weights(residuals, weights, _SPARSE_HUBER_SD)
@@ -267,7 +236,9 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             columns = np.column_stack([kriged, *(sparse.effects[n] for n in rivals)])
             target = winsorize(residuals - self._of_texts(sparse), weights, _CLIP_SD)
             roots = np.sqrt(weights)
-            shares = lsq_linear(columns * roots[:, None], target * roots, (0, 1), "bvls").x
+            shares = lsq_linear(
+                columns * roots[:, None], target * roots, (0, 1), "bvls"
+            ).x
             self._nearby_share = shares[0]
             self._shares = dict(zip(rivals, shares[1:], strict=True))
 
@@ -279,7 +250,9 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     ) -> NearbySalesEncoder:
         """Compare homes by the GAM's terms for the features that matter most."""
         # Neighbours that changed with a constrained column could undo its direction.
-        free = [name for name in gam.schema_.features if name not in self.monotonic_cst_]
+        free = [
+            name for name in gam.schema_.features if name not in self.monotonic_cst_
+        ]
         terms = gam.predict_terms(table, free)
         spreads = {name: weighted_std(terms[name].to_numpy(), weights) for name in free}
         largest = pd.Series(spreads, dtype=float).nlargest(_MAX_LIKENESS_COLUMNS)
@@ -315,7 +288,9 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         return table, addresses, self._sparse.predict(table, addresses)
 
     def _terms(self, table: pd.DataFrame, sparse: SparseEffects) -> pd.DataFrame:
-        columns = self.schema_.features + self.schema_.with_role("north", "east", "text")
+        columns = self.schema_.features + self.schema_.with_role(
+            "north", "east", "text"
+        )
         terms = self.gam_.predict_terms(table, columns)
         scaled = self._scale(sparse)
         return terms.assign(**{n: terms[n] + scaled[n] for n in columns if n in scaled})
@@ -330,11 +305,20 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         terms, kriged = self._terms(table, sparse), np.zeros(len(table))
         if neighbors is not None:
             kriged += self._nearby_share * neighbors.krige(self.residuals_)
-        location = sum((e for n, e in self._scale(sparse).items() if n not in terms), kriged)
+        location = sum(
+            (e for n, e in self._scale(sparse).items() if n not in terms), kriged
+        )
         # Summed a column at a time, a row's total does not depend on its batch.
         total = sum(terms.to_numpy().T, np.full(len(table), self.gam_.intercept_))
         return Decomposition(
-            total + location, terms, location, kriged, neighbors, table, addresses, **vars(sparse)
+            total + location,
+            terms,
+            location,
+            kriged,
+            neighbors,
+            table,
+            addresses,
+            **vars(sparse),
         )
 
     def _decompose_blocks(self, X: TableLike) -> Iterator[Decomposition]:

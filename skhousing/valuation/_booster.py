@@ -21,13 +21,14 @@ from skhousing.schema import Schema, fit_schema, levels, read_homes
 # XGBoost's settings, chosen on validation folds for a target in units of its noise.
 _TREE_PARAMETERS = {
     "base_score": 0.0,
-    "colsample_bynode": 0.3,
-    "gamma": 2.0,
+    "gamma": 3.0,
     "max_bin": 128,
-    "min_child_weight": 3,
-    "reg_lambda": 3.0,
-    "subsample": 0.7,
+    "min_child_weight": 10,
+    "reg_lambda": 10.0,
+    "subsample": 0.5,
 }
+# Each split chooses among this share of the columns, but among no fewer than this.
+_COLUMN_SHARE, _MIN_COLUMNS = 0.15, 3
 # Huber's threshold is floor + slope * mean absolute error. It starts high, while large
 # errors are still signal, and falls to about 2.5 once only noise is left.
 _HUBER_FLOOR, _HUBER_SLOPE = 1.5, 1.25
@@ -48,7 +49,7 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         Number of trees.
     learning_rate : float, default=0.025
         The share of each tree that is added.
-    max_depth : int, default=6
+    max_depth : int, default=7
         The depth of each tree.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
         1 makes the prediction rise with a column, and -1 fall, exactly.
@@ -110,7 +111,7 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         n_estimators: int = 500,
         *,
         learning_rate: float = 0.025,
-        max_depth: int = 6,
+        max_depth: int = 7,
         monotonic_cst: Any = None,
         standardize: bool = True,
         random_state: Any = 0,
@@ -168,8 +169,9 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         if not weights.all():
             table, y, weights = table[weights > 0], y[weights > 0], weights[weights > 0]
 
-        schema = self.schema_
-        self._columns = schema.with_role("feature", "north", "east")
+        schema, features = self.schema_, set(self.schema_.features)
+        self._columns = [name for name in schema.columns if name in features]
+        self._columns += schema.with_role("north", "east")
         self._columns += schema.date_columns
         if not self._columns:
             raise ValueError(
@@ -199,6 +201,9 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
         n_threads = count_threads(self.n_jobs)
         params: dict[str, Any] = _TREE_PARAMETERS | {
+            "colsample_bynode": np.clip(
+                _MIN_COLUMNS / matrix.shape[1], _COLUMN_SHARE, 1
+            ),
             "learning_rate": self.learning_rate,
             "max_depth": self.max_depth,
             "nthread": n_threads,

@@ -19,23 +19,20 @@ from skhousing._utils.frames import (
     input_names,
     replace_columns,
 )
-from skhousing._utils.geometry import find_centre, to_plane
-from skhousing._utils.stats import weighted_std, winsorize
+from skhousing._utils.stats import weighted_std
 from skhousing._utils.validation import check_target, check_weights
 from skhousing.base import Contributions
-from skhousing.market import EarlierSales, HomeKeys
 from skhousing.schema import (
     Schema,
     fit_schema,
     hand_down,
-    hash_ids,
     last_sale_year,
     levels,
     quantities,
     read_homes,
 )
-from skhousing.spatial import AREA_EFFECT, STREET_EFFECT
-from skhousing.valuation._additive import AdditiveRegressor, Decomposition
+from skhousing.valuation._additive import AdditiveRegressor
+from skhousing.valuation._decomposition import Decomposition
 from skhousing.valuation._neighborhood import NeighborhoodFeatures
 
 #: The output that holds the additive model's prediction.
@@ -43,7 +40,6 @@ ADDITIVE_PREDICTION = "additive__prediction"
 
 # A rarer level's effect is mostly its own rows' prices, which the trees would learn.
 _MIN_LEVEL_COUNT = 5
-_CLIP_SD = 4.0
 _MAX_RATIO_COLUMNS = 5  # which make ten ratios
 # A sum whose square is under this share of its variance is near zero because its terms
 # cancel. See _share_out.
@@ -69,6 +65,8 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     ============ =======================================================================
     ``feature``  each number and date, and each category as the effect of its level
+    ``effect``   the shrunken effect of each text, wide category and column of codes
+    ``quantity`` the numbers inside each text
     ``ratio``    the ratios between the five sizes that matter most
     ``additive`` ``quality`` (the sum of the numeric features' effects), and the
                  ``prediction``
@@ -76,7 +74,9 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     ``age``      the years from each year of building or renovation to the sale
     ``place``    metres north and east, and along both diagonals
     ``nearby``   the nearby sales' residuals, site values, quality and distances
-    ``history``  the home's own last sale
+    ``address``  the effects of the address, its number, and the sales in its areas
+    ``street``   the earlier sales in the street
+    ``history``  the home's own earlier sales, found by its id or else its address
     ============ =======================================================================
 
     No sale is its own neighbour, so the training rows can be transformed as they are.
@@ -203,13 +203,8 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         qualities = self._quality_terms(parts.terms).sum(axis=1)
         self._quality_variance = weighted_std(qualities, weights) ** 2
         self._neighborhood = NeighborhoodFeatures(
-            y, weights, qualities, self.additive_.residuals_
+            self.additive_, parts, y, weights, qualities
         )
-        # Nearby sales include a home's later ones, so they are not taken out.
-        own = y - parts.prediction + parts.kriged
-        carried = {"price": y, "residual": winsorize(own, weights, _CLIP_SD)}
-        keys = self._home_keys(parts, self.schema_.years(table))
-        self._earlier = EarlierSales(keys, carried, weights)
 
         outputs = list(self._outputs(parts))
         self._names = [output.name for output in outputs]
@@ -262,13 +257,9 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         years = schema.years(table)
         some_undated = np.isnan(years[weights > 0]).any()
         self._default_year = np.nan if some_undated else last_sale_year(years, weights)
-        self._centre = find_centre(schema.coordinates(table), weights)
 
     def _quality_terms(self, terms: pd.DataFrame) -> np.ndarray:
         return terms[self._free].to_numpy(dtype=float)
-
-    def _home_keys(self, parts: Decomposition, years: np.ndarray) -> HomeKeys:
-        return HomeKeys(hash_ids(parts.table, self.schema_), parts.addresses.home, years)
 
     def _outputs(self, parts: Decomposition) -> Iterator[_Output]:
         """Yield every output but the prediction.
@@ -302,41 +293,15 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             ages = np.floor(years) - values[name]
             yield _Output(("age", name), ages, {name: 1}, -directions.get(name, 0))
 
-        place = dict.fromkeys(schema.place_columns[:1], 1.0)
-        if self._earlier.has_resales:
-            history = self._earlier.find(self._home_keys(parts, years))
-            for name, column in history.items():
-                yield _Output(("history", name), column, place or {schema.id_column: 1})
-        if parts.addresses.areas:
-            for name, column in self._describe_address(parts).items():
-                yield _Output(("address", name), column, place)
-
-        if schema.coordinate_columns is None:
-            return
-        coordinates, units = schema.coordinates(table), schema.coordinate_units
-        north, east = to_plane(coordinates, self._centre, units).T
-        yield _Output(("place", "north"), north, place)
-        yield _Output(("place", "east"), east, place)
-        yield _Output(("place", "northeast"), north + east, place)
-        yield _Output(("place", "northwest"), north - east, place)
-
-        if parts.neighbors is None:
-            return
-        nearby = self._neighborhood.nearby(parts.neighbors)
-        for name, column in nearby.items():
-            yield _Output(("nearby", name), column, place)
-        yield _Output(("nearby", "relative_quality"), quality - nearby["quality"], {})
-
-    def _describe_address(self, parts: Decomposition) -> dict[str, np.ndarray]:
-        schema = self.schema_
-        districts = parts.terms[[n for n in schema.features if n in schema.place_columns]]
-        area = districts.sum(axis=1).to_numpy() + parts.effects[AREA_EFFECT]
-        return {
-            "area": area,
-            "street": parts.effects[STREET_EFFECT],
-            "effect": area + parts.effects[STREET_EFFECT],
-            "number": parts.addresses.number,
-        }
+        # Without a place, a home's history can be credited only to its id.
+        place = dict.fromkeys([*schema.place_columns, *schema.with_role("id")][:1], 1.0)
+        for group, features in self._neighborhood.groups(parts, years):
+            for name, column in features.items():
+                yield _Output((group, name), column, place)
+            if group == "nearby":
+                yield _Output(
+                    (group, "relative_quality"), quality - features["quality"], {}
+                )
 
     def _feature(self, parts: Decomposition, name: str) -> np.ndarray:
         table = parts.table
@@ -389,7 +354,7 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         -------
         contributions : Contributions
             By column of X. The place, the nearby sales and the home's history go to the
-            first coordinate.
+            first coordinate, or else to the address.
         """
         table = read_homes(self, X)
         effects: dict[str, Any] = defaultdict(float)

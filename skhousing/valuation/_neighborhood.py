@@ -1,18 +1,27 @@
-"""What a home's nearby sales tell the trees."""
+"""What a home's place, its nearby sales and its own earlier ones tell the trees."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from skhousing._utils.geometry import find_centre, to_plane
 from skhousing._utils.stats import winsorize
-from skhousing.spatial import Neighbors
+from skhousing.market import EarlierSales, HomeKeys
+from skhousing.schema import hash_ids
+from skhousing.spatial import AREA_EFFECT, STREET_EFFECT, Neighbors
+from skhousing.valuation._additive import AdditiveRegressor
+from skhousing.valuation._decomposition import Decomposition
 
 # How many of the nearest sales each feature looks at. They are a few different scales:
 # next door, the block and the street. Other features use all the neighbours.
 _NEXT_DOOR, _BLOCK, _STREET = 4, 9, 16
 _CLIP_SD = 4.0
 
+Features = dict[str, np.ndarray]
+
 
 class NeighborhoodFeatures:
-    """The training sales' values, to be averaged over each home's neighbours.
+    """The training sales' values, to be carried to the homes around them.
 
     A sale's site value is its log price less the effects of its numeric features, which
     together are its quality.
@@ -20,16 +29,65 @@ class NeighborhoodFeatures:
 
     def __init__(
         self,
+        additive: AdditiveRegressor,
+        sales: Decomposition,
         y: np.ndarray,
         weights: np.ndarray,
         qualities: np.ndarray,
-        residuals: np.ndarray,
     ) -> None:
-        self.qualities, self.residuals = qualities, residuals
+        self.schema, self.gazetteer = additive.schema_, additive.gazetteer_
+        self.qualities, self.residuals = qualities, additive.residuals_
         self.site_values = winsorize(y - qualities, weights, _CLIP_SD)
+        self.centre = find_centre(self.schema.coordinates(sales.table), weights)
 
-    def nearby(self, neighbors: Neighbors) -> dict[str, np.ndarray]:
-        """Describe the sales around each home."""
+        years = self.schema.years(sales.table)
+        # A sale's nearby sales include the home's later ones, so they are not taken out.
+        own = winsorize(y - sales.prediction + sales.kriged, weights, _CLIP_SD)
+        carried = {"price": y, "residual": own}
+        self.of_home = EarlierSales(self._home(sales, years), carried, weights)
+        carried = {"residual": self.residuals, "quality": qualities}
+        self.of_street = EarlierSales(_street(sales, years), carried, weights)
+
+    def _home(self, parts: Decomposition, years: np.ndarray) -> HomeKeys:
+        return HomeKeys(hash_ids(parts.table, self.schema), parts.addresses.home, years)
+
+    def groups(
+        self, parts: Decomposition, years: np.ndarray
+    ) -> Iterator[tuple[str, Features]]:
+        """Yield each group of features that the table has the columns for."""
+        if self.of_home.has_resales:
+            yield "history", self.of_home.find(self._home(parts, years))
+        if parts.addresses.areas:
+            yield "address", self._address(parts)
+        if self.of_street.has_resales:
+            yield "street", self.of_street.find(_street(parts, years))
+        if self.schema.coordinate_columns:
+            yield "place", self._place(parts)
+        if parts.neighbors is not None:
+            yield "nearby", self._nearby(parts.neighbors)
+
+    def _address(self, parts: Decomposition) -> Features:
+        districts = [
+            name for name in parts.terms if name in self.schema.with_role("address")
+        ]
+        area = (
+            parts.terms[districts].sum(axis=1).to_numpy() + parts.effects[AREA_EFFECT]
+        )
+        counts = self.gazetteer.count_neighbors(parts.addresses)
+        return {
+            "area": area,
+            "street": parts.effects[STREET_EFFECT],
+            "effect": area + parts.effects[STREET_EFFECT],
+            "number": parts.addresses.number,
+        } | {f"sales_{depth}": column for depth, column in enumerate(counts.T, start=1)}
+
+    def _place(self, parts: Decomposition) -> Features:
+        coordinates = self.schema.coordinates(parts.table)
+        north, east = to_plane(coordinates, self.centre, self.schema.coordinate_units).T
+        diagonals = {"northeast": north + east, "northwest": north - east}
+        return {"north": north, "east": east} | diagonals
+
+    def _nearby(self, neighbors: Neighbors) -> Features:
         return {
             "residual": neighbors.krige(self.residuals),
             "kriging_variance": neighbors.variances,
@@ -40,3 +98,9 @@ class NeighborhoodFeatures:
             "site_value": neighbors.average(self.site_values),
             "quality": neighbors.average(self.qualities, _STREET),
         }
+
+
+def _street(parts: Decomposition, years: np.ndarray) -> HomeKeys:
+    """Take a whole street for one home, so as to look up its earlier sales."""
+    streets = parts.addresses.street
+    return HomeKeys(np.zeros_like(streets), streets, years)

@@ -29,14 +29,16 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     ::
 
-        log price = market + features + location, refined by boosted trees
+        log price = market + features + text + location, refined by boosted trees
 
     It only composes public parts, and with its defaults is the same as::
 
         blend = BlendRegressor(TreeFeatureEncoder(AdditiveRegressor()))
         MarketIndexRegressor(LogTargetRegressor(blend))
 
-    A part whose columns are absent is left out. Predictions are median prices.
+    The market is overall and local. The location comes from coordinates, an address or
+    both. The trees also see the home's own earlier sales. A part whose columns are
+    absent is left out. Predictions are median prices.
 
     Parameters
     ----------
@@ -48,8 +50,12 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     coordinate_units : {"auto", "degrees", "m", "ft"}, default="auto"
         Their units.
     id_column : "auto", str, int or None, default="auto"
-        The property's id. It is never a feature. Where there are coordinates, it links
-        a home to its own earlier sales.
+        The property's id. It is never a feature, but links a home to its own earlier
+        sales. Without one, the address does.
+    address_columns : "auto", str, int, list of them, or None, default="auto"
+        The address, in one column or in parts such as the street, town and postcode.
+    text_columns : "auto", str, int, list of them, or None, default="auto"
+        Descriptions, and lists of features in one cell.
     categorical_features : "auto" or list of str or int, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     schema : Schema, default=None
@@ -66,7 +72,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         Number of trees in each default booster.
     learning_rate : float, default=0.025
         Their learning rate.
-    max_depth : int, default=6
+    max_depth : int, default=7
         Their depth.
     additive_share : float, default=0.4
         The weight of the corrected additive model against the second booster.
@@ -134,7 +140,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         booster: Any = None,
         n_estimators: int = 500,
         learning_rate: float = 0.025,
-        max_depth: int = 6,
+        max_depth: int = 7,
         additive_share: float = 0.4,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -222,7 +228,8 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             The homes. One without a date is valued at the last sale's date. A frame is
-            matched by column name. It may have other columns, and lack the date and id.
+            matched by column name. It may have other columns, and lack the date, the id
+            and any description.
 
         Returns
         -------

@@ -51,13 +51,19 @@ class SparseModel:
         # A change to a constrained column must not turn a training sale into a new home.
         self.schema = schema.drop(set(schema.features) - set(free))
         self.texts = [TextTerms(table[name], name) for name in schema.with_role("text")]
-        own = [n for n in wide.narrow.features if n in free and n not in schema.place_columns]
+        own = [
+            n
+            for n in wide.narrow.features
+            if n in free and n not in schema.place_columns
+        ]
         categories = [name for name in own if name in schema.categorical_features]
         self.numbers = [name for name in own if name not in categories]
         self.kinds = []
         if schema.address_columns:
             terms = gam.predict_terms(table, categories)
-            spreads = {n: weighted_std(terms[n].to_numpy(), weights) for n in categories}
+            spreads = {
+                n: weighted_std(terms[n].to_numpy(), weights) for n in categories
+            }
             self.kinds = sorted(categories, key=lambda name: -spreads[name])[:_N_KINDS]
         self.effects, self.is_empty = ShrunkenEffects(), True
 

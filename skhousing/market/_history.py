@@ -1,0 +1,214 @@
+"""Features from a home's own earlier sales."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from skhousing._utils.frames import (
+    RawTableMixin,
+    TableLike,
+    check_new_names,
+    input_names,
+    like_input,
+)
+from skhousing._utils.validation import check_prices, check_weights
+from skhousing.base import Contributions
+from skhousing.market._earlier import EarlierSales, HomeKeys
+from skhousing.market._index import HedonicPriceIndex
+from skhousing.schema import (
+    Addresses,
+    Gazetteer,
+    Schema,
+    align_homes,
+    fit_schema,
+    hash_ids,
+)
+
+_OUTPUTS = [
+    "history_sales",
+    "history_years",
+    "history_last_price",
+    "history_mean_price",
+]
+
+
+class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
+    """Append what each home was sold for before, moved with the market to its date.
+
+    A home's last price carries all that the columns leave out. The home is known by its
+    id or, without one, by its address. Only sales before a row's date count, so training
+    rows can be transformed as they are. A row without a date is taken at the last sale's.
+
+    ``history_sales`` counts the earlier sales, and ``history_years`` is the time since
+    the last. ``history_last_price`` is its price, and ``history_mean_price`` the
+    geometric mean of them all, restated by a :class:`~skhousing.HedonicPriceIndex`. All
+    but the count are NaN for a home that was not sold before.
+
+    Parameters
+    ----------
+    date_column, coordinate_columns, coordinate_units, id_column : default="auto"
+        The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
+    address_columns, text_columns : default="auto"
+        The address or its parts, and any descriptions, likewise.
+    categorical_features : "auto" or list of str or int, default="auto"
+        Further columns to treat as categories, such as codes stored as numbers.
+    schema : Schema, default=None
+        The kinds and roles, if already decided. The parameters above overrule it.
+
+    Attributes
+    ----------
+    index_estimator_ : HedonicPriceIndex
+        The index.
+    schema_ : Schema
+        Each column's kind and role, with the reason.
+    column_roles_ : dict
+        The columns that were chosen, under the names of these parameters.
+    n_features_in_ : int
+        Number of columns seen during ``fit``.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
+        Their names, when X is a frame with text column names.
+
+    See Also
+    --------
+    TreeFeatureEncoder : Gives trees these features among others.
+
+    References
+    ----------
+    Nagaraja, C. H., Brown, L. D. and Zhao, L. H. (2011). An autoregressive approach to
+    house price modeling. Annals of Applied Statistics, 5(1), 124-149.
+
+    Examples
+    --------
+    >>> from skhousing import SalesHistoryEncoder
+    >>> from skhousing.datasets import make_house_sales
+    >>> X, y = make_house_sales(1000, random_state=0)
+    >>> history = SalesHistoryEncoder().fit_transform(X, y)
+    >>> float((history["history_last_price"] / y).median().round(1))
+    1.0
+    """
+
+    def __init__(
+        self,
+        *,
+        date_column: Any = "auto",
+        coordinate_columns: Any = "auto",
+        coordinate_units: str = "auto",
+        id_column: Any = "auto",
+        address_columns: Any = "auto",
+        text_columns: Any = "auto",
+        categorical_features: Any = "auto",
+        schema: Schema | None = None,
+    ) -> None:
+        self.date_column = date_column
+        self.coordinate_columns = coordinate_columns
+        self.coordinate_units = coordinate_units
+        self.id_column = id_column
+        self.address_columns = address_columns
+        self.text_columns = text_columns
+        self.categorical_features = categorical_features
+        self.schema = schema
+
+    def fit(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Estimate the index, and keep the sales.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The sales.
+        y : array-like of shape (n_samples,)
+            Positive prices.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 counts a row twice.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
+        table = fit_schema(self, X, sample_weight)
+        prices = check_prices(y, len(table))
+        weights = check_weights(sample_weight, len(table))
+        index = HedonicPriceIndex(schema=self.schema_)
+        self.index_estimator_ = index.fit(table, prices, weights)
+        self._gazetteer = Gazetteer(self.schema_)
+        keys = self._keys(table, self._gazetteer.fit_locate(table, weights))
+        restated = np.log(prices / index.predict(table))
+        self._earlier = EarlierSales(keys, {"price": restated}, weights)
+        return self
+
+    def _keys(self, table: pd.DataFrame, addresses: Addresses) -> HomeKeys:
+        ids = hash_ids(table, self.schema_)
+        return HomeKeys(ids, addresses.home, self.schema_.years(table))
+
+    def transform(self, X: TableLike) -> TableLike:
+        """Append the features.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Homes, or the training sales.
+
+        Returns
+        -------
+        X_new : ndarray or DataFrame of shape (n_samples, n_features + 4)
+            X and the features, in X's kind of container.
+        """
+        X = align_homes(self, X)
+        table, index = self.schema_.read(X), self.index_estimator_
+        check_new_names(_OUTPUTS, list(table))
+        keys = self._keys(table, self._gazetteer.locate(table))
+        years = np.nan_to_num(keys.years, nan=index.last_year_)
+        found, levels = (
+            self._earlier.find(keys._replace(years=years)),
+            index.predict(table),
+        )
+        prices = (levels * np.exp(found[name]) for name in ("last_price", "mean_price"))
+        features = found["n_sales"], found["years_since_sale"], *prices
+        new = dict(zip(_OUTPUTS, features, strict=True))
+        return like_input(X, self.schema_.cells(X), list(table), new)
+
+    def trace_contributions(
+        self, X: TableLike, contributions: Contributions
+    ) -> Contributions:
+        """Credit the effects of the four features to the place, or else to the id.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The homes.
+        contributions : Contributions
+            By output column.
+
+        Returns
+        -------
+        contributions : Contributions
+            By column of X.
+        """
+        source = [*self.schema_.place_columns, *self.schema_.with_role("id")][:1]
+        return contributions.rename({new: name for new in _OUTPUTS for name in source})
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the output columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Names of the input columns.
+
+        Returns
+        -------
+        feature_names_out : ndarray of str
+            The input's names, and those of the four features.
+        """
+        return np.array([*input_names(self, input_features), *_OUTPUTS], dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.positive_only = True
+        return tags
