@@ -18,9 +18,12 @@ from sklearn.utils import estimator_checks as checks
 
 import skhousing
 from skhousing import (
+    AdditiveRegressor,
+    AddressEncoder,
     BlendRegressor,
     CategoricalDropper,
     CorrelatedFeatureMerger,
+    DescriptionEncoder,
     GAMRegressor,
     HousePriceRegressor,
     HuberBoostingRegressor,
@@ -30,11 +33,13 @@ from skhousing import (
     NormalEquationRegressor,
     PriceIntervalRegressor,
     PriceRangeEncoder,
+    RandomEffectsRegressor,
+    SalesHistoryEncoder,
 )
-from skhousing.datasets import make_house_sales
+from skhousing.datasets import make_house_sales, make_register
 from skhousing.schema import infer_schema
 
-pytestmark = pytest.mark.filterwarnings("ignore:NearbySalesEncoder found no coord")
+pytestmark = pytest.mark.filterwarnings(r"ignore:\w+Encoder found no")
 
 
 def find_estimators():
@@ -44,7 +49,8 @@ def find_estimators():
             public = import_module(f"skhousing.{module.name}")
             found += [getattr(public, name) for name in public.__all__]
     classes = set(filter(inspect.isclass, found))
-    return sorted((c for c in classes if issubclass(c, BaseEstimator)), key=repr)
+    estimators = (c for c in classes if issubclass(c, BaseEstimator))
+    return sorted((c for c in estimators if not inspect.isabstract(c)), key=repr)
 
 
 # The checks fit hundreds of times. Only the number of trees differs from the defaults.
@@ -65,6 +71,7 @@ def small(kind, **params):
 
 ESTIMATORS = [small(kind) for kind in find_estimators()]
 WITH_ROLES = [e for e in ESTIMATORS if "date_column" in e.get_params(deep=False)]
+WITH_SPARSE_MODEL = [AdditiveRegressor, HousePriceRegressor]
 BY_POSITION = [
     CategoricalDropper(categorical_features=[0]),
     CorrelatedFeatureMerger(groups={"sum": [0, 1]}),
@@ -76,6 +83,15 @@ BY_POSITION = [
     *(small(type(e), date_column=0) for e in WITH_ROLES),
     *(small(type(e), coordinate_columns=[0, 1]) for e in WITH_ROLES),
     small(HousePriceRegressor, id_column=0),
+    SalesHistoryEncoder(id_column=0, date_column=1),
+    *(
+        small(kind, address_columns=[0])
+        for kind in [AddressEncoder, *WITH_SPARSE_MODEL]
+    ),
+    *(
+        small(kind, text_columns=[0])
+        for kind in [DescriptionEncoder, *WITH_SPARSE_MODEL]
+    ),
 ]
 # Boosters sample rows, as scikit-learn's forests do.
 RESAMPLING = HuberBoostingRegressor, BlendRegressor, HousePriceRegressor
@@ -143,6 +159,8 @@ def test_feature_names_and_set_output(transformer, check):
 def sales_for(estimator):
     X, y = make_house_sales(200, random_state=0)
     numeric = LogTargetRegressor | LogTargetTransformer | NormalEquationRegressor
+    numeric |= RandomEffectsRegressor
+    y = np.log(y) if isinstance(estimator, SalesHistoryEncoder) else y
     return (X[["area", "bedrooms"]] if isinstance(estimator, numeric) else X), y
 
 
@@ -189,6 +207,24 @@ def test_every_kind_of_frame_gives_the_same(estimator):
         fitted = clone(estimator).fit(frame, y.set_axis(y.index[::-1]))
         assert_allclose(output(fitted, frame), expected, rtol=1e-6)
         assert_allclose(output(fitted, frame[5:6]), expected[5:6], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [AddressEncoder, DescriptionEncoder, SalesHistoryEncoder, PriceIntervalRegressor],
+)
+def test_a_register_survives_saving_and_any_kind_of_frame(kind):
+    X, y = make_register(300, random_state=0)
+    y = y if kind is PriceIntervalRegressor else np.log(y)
+    fitted = small(kind).fit(X, y)
+    expected = output(fitted, X)
+    assert_allclose(output(through_skops(fitted), X), expected, rtol=1e-12)
+    assert_allclose(output(fitted, X[5:6]), expected[5:6], rtol=1e-6)
+    for frame in [
+        pl.from_pandas(X),
+        X.astype({"address": "category"})[X.columns[::-1]],
+    ]:
+        assert_allclose(output(small(kind).fit(frame, y), frame), expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize(

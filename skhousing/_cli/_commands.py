@@ -106,6 +106,8 @@ def _prepare(arguments: Namespace) -> PreparedSales:
         coordinate_columns=arguments.coordinates,
         coordinate_units=arguments.units,
         id_column=arguments.id,
+        address_columns=arguments.address,
+        text_columns=arguments.text,
         categorical_features=categories,
         area_column=arguments.area,
         drop=arguments.drop,

@@ -69,13 +69,18 @@ def _add_shared_options(parser: ArgumentParser) -> None:
         ("--area", "the neighbourhood, for the ratio study"),
     ]:
         add(flag, type=_column, default="auto", metavar="COLUMN", help=meaning)
-    add(
-        "--coordinates",
-        type=lambda text: text if text == "auto" else _columns(text),
-        default="auto",
-        metavar="LAT,LON",
-        help="or northing and easting",
-    )
+    for flag, metavar, meaning in [
+        ("--address", "A,B", "the address, or its parts"),
+        ("--text", "A,B", "descriptions, and lists of features"),
+        ("--coordinates", "LAT,LON", "or northing and easting"),
+    ]:
+        add(
+            flag,
+            type=lambda text: text if text == "auto" else _columns(text),
+            default="auto",
+            metavar=metavar,
+            help=meaning,
+        )
     add(
         "--units",
         choices=["degrees", "m", "ft"],

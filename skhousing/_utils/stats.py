@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import stats
 
 #: A normal curve's standard deviation over its median absolute deviation.
 SD_PER_MAD = 1.4826
@@ -82,3 +83,32 @@ def huber_weights(
     lowered = weights / np.maximum(z_scores / threshold, 1)
     lowered /= np.maximum(z_scores / OUTLIER_THRESHOLD, 1)
     return lowered * (weights.sum() / lowered.sum())
+
+
+def group_means(groups: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the mean of each row's group 0, 1, ..., given positive weights."""
+    return (np.bincount(groups, weights * y) / np.bincount(groups, weights))[groups]
+
+
+def analyze_variance(
+    groups: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    within: np.ndarray | None = None,
+) -> tuple[float, float]:
+    """Test whether groups differ, within wider groups if any are given.
+
+    Returns the p-value of the F test, and the adjusted share of variance explained.
+    """
+    weights = weights / min(1, weights.mean())
+    within = np.zeros(len(y), dtype=int) if within is None else within
+    total, left = (
+        weights @ (y - group_means(codes, y, weights)) ** 2
+        for codes in (within, groups)
+    )
+    n_between, n_left = groups.max() - within.max(), weights.sum() - groups.max() - 1
+    if n_between < 1 or n_left < 1 or not total:
+        return 1.0, 0.0
+    noise = max(left / n_left, 1e-12 * total)
+    p_value = stats.f.sf((total - left) / n_between / noise, n_between, n_left)
+    return float(p_value), float(1 - noise * (n_left + n_between) / total)

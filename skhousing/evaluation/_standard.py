@@ -27,11 +27,14 @@ from skhousing.schema import check_role_names, infer_schema
 from skhousing.schema.levels import level_names
 from skhousing.valuation import HousePriceRegressor
 
+# The time of a GAM grows with the cube of its levels, so the rarest are pooled.
+_MAX_LEVELS, _OTHER = 200, "(other)"
+
 
 def standard_models(random_state: Any = 0, **roles: Any) -> dict[str, BaseEstimator]:
     """Return unfitted models that each take a raw table and prices.
 
-    All fit log price, and ignore the id and row numbers. For those that need numbers,
+    All fit log price, and ignore the id, row numbers and free text. For those that need numbers,
     gaps are filled with medians, values are held within the range seen and
     standardised, and categories are one-hot encoded with rare levels pooled. The final
     step of each pipeline is ``model``, so a penalty is tuned as
@@ -132,14 +135,21 @@ class _TableReader(TransformerMixin, BaseEstimator):
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Decide the columns' kinds and roles."""
         self.schema_ = infer_schema(check_table(self, X, reset=True), **self.roles)
+        cells, self._common_levels = self.schema_.cells(X), {}
+        for name in self.schema_.categorical_features:
+            counts = pd.Series(level_names(cells[name])).value_counts()
+            self._common_levels[name] = list(counts.index[:_MAX_LEVELS])
         return self
 
     def transform(self, X: TableLike) -> pd.DataFrame:
         """Read X."""
         cells, schema = check_table(self, X, reset=False), self.schema_
-        table = schema.read(cells).drop(columns=schema.with_role("id", "unused"))
-        for name in schema.categorical_features:
-            table[name] = level_names(table[name])
+        table = schema.read(cells).drop(
+            columns=[*schema.with_role("id"), *schema.non_features]
+        )
+        for name, common in self._common_levels.items():
+            levels = pd.Series(level_names(table[name]))
+            table[name] = levels.where(levels.isin(common), _OTHER)
         return table
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.frames import TableLike, to_container
+from skhousing._utils.frames import TableLike, column_names, has_names, to_container
 from skhousing._utils.wrappers import fitted_parts
-from skhousing.base import SupportsRestating, SupportsTerms, supports
+from skhousing.base import SupportsRestating, SupportsTerms, supports, unwrap
 from skhousing.gam import GAMRegressor
 from skhousing.schema import Schema
 
@@ -62,8 +62,11 @@ class Appraiser:
 
     def _find_terms(self, sample: pd.DataFrame) -> Callable[..., pd.DataFrame] | None:
         """Use the terms of a part of the model that takes the whole table, if any."""
-        width = sample.shape[1]
-        for part in fitted_parts(self.model, transformed=False):
+        model, width = self.model, sample.shape[1]
+        # Steps that leave the columns as they are named do not hide the terms.
+        final, seen = unwrap(model, to_container(sample[:1], self.like))
+        passes_through = has_names(seen) and column_names(seen) == list(sample)
+        for part in fitted_parts(final if passes_through else model, transformed=False):
             if supports(part, SupportsTerms) and (
                 getattr(part, "n_features_in_", width) == width
             ):
@@ -72,7 +75,8 @@ class Appraiser:
             return None
 
         def own_terms(cells: pd.DataFrame) -> pd.DataFrame:
-            return part.predict_terms(to_container(cells, self.like))
+            X = to_container(cells, self.like)
+            return part.predict_terms(unwrap(model, X)[1] if passes_through else X)
 
         # They may be in currency or in logs, so they are scaled to the log values.
         few = sample.iloc[:: 1 + len(sample) // _SCALE_ROWS]

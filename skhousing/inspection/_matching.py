@@ -17,7 +17,7 @@ _SEARCHED_EFFECTS = 8  # a k-d tree in more dimensions is hardly faster than a s
 # price, an age in years, and a distance of twice the nearest sales' plus a few doors.
 _UNIT_DIFFERENCE, _UNIT_YEARS = 0.1, 2.0
 _UNIT_DISTANCE_FACTOR, _UNIT_DISTANCE_METRES = 2.0, 50.0
-# Without coordinates, another building costs this much and another street as much
+# By address, another building costs this much and another street as much
 # again, which few differences between homes outweigh. The others are for each tenfold in
 # the sales of the smallest area that two share, and in the gap between house numbers.
 _OTHER_BUILDING = _OTHER_STREET = 10.0
@@ -178,10 +178,10 @@ class ComparablesSearch:
         # What counts as far depends on whether the home is in town or country.
         usual = found.distances[:, :_CANDIDATES].mean(axis=1, keepdims=True)
         unit_distance = _UNIT_DISTANCE_FACTOR * usual + _UNIT_DISTANCE_METRES
-        nearness = found.distances / unit_distance
         costs = (
             np.linalg.norm(differences, axis=2) / _UNIT_DIFFERENCE
-            + np.where(np.isnan(nearness), self._separation(homes, found), nearness)
+            + np.nan_to_num(found.distances / unit_distance)
+            + self._separation(homes, found)
             + np.nan_to_num(found.ages / self.schema.clock.year / _UNIT_YEARS)
         )
         costs[~found.eligible] = np.inf

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from skhousing._utils.columns import to_floats
-from skhousing._utils.stats import weighted_quantile, weighted_std
+from skhousing._utils.stats import analyze_variance, weighted_quantile, weighted_std
 from skhousing.linear_model._terms import SparseTerm
 from skhousing.schema import Schema, levels
 
@@ -106,7 +105,7 @@ class WideColumns:
                 distinct
             )
             if repeats and len(distinct) >= _MIN_CODES and not (distinct % 1 > 0).any():
-                p_value, explained = _analyze_variance(codes, residuals, weights)
+                p_value, explained = analyze_variance(codes, residuals, weights)
                 if p_value < _SIGNIFICANCE and explained > _MIN_EXPLAINED:
                     self.factors.append(name)
 
@@ -149,7 +148,7 @@ def _find_weakest(
         if schema.columns[name].kind != "category":
             column = np.ceil(_N_BINS * column.rank(pct=True))
         codes = pd.factorize(column, use_na_sentinel=False)[0]
-        p_value, explained = _analyze_variance(codes, y, weights)
+        p_value, explained = analyze_variance(codes, y, weights)
         p_values[name] = p_value, -explained
     ranked = sorted(sizes, key=p_values.__getitem__)
     totals = np.cumsum([sizes[name] for name in ranked])
@@ -158,20 +157,3 @@ def _find_weakest(
         for name, total in zip(ranked, totals, strict=True)
         if total > _MAX_COEFFICIENTS or p_values[name][0] > 1 / len(sizes)
     ]
-
-
-def _analyze_variance(
-    codes: np.ndarray, y: np.ndarray, weights: np.ndarray
-) -> tuple[float, float]:
-    """Return the p-value of a one-way analysis of variance, and its adjusted R²."""
-    weights = weights / min(1, weights.mean())
-    counts = np.bincount(codes, weights)
-    means = np.bincount(codes, weights * y) / counts
-    n_between, n_within = len(counts) - 1, weights.sum() - len(counts)
-    within = weights @ (y - means[codes]) ** 2
-    total = weights.sum() * weighted_std(y, weights) ** 2
-    if n_between < 1 or n_within < 1 or not total:
-        return 1.0, 0.0
-    ratio = (total - within) / n_between / max(within / n_within, 1e-12 * total)
-    explained = 1 - within / n_within / (total / (weights.sum() - 1))
-    return float(stats.f.sf(ratio, n_between, n_within)), float(explained)

@@ -15,7 +15,7 @@ from skhousing._utils.frames import (
     input_names,
     like_input,
 )
-from skhousing._utils.validation import check_prices, check_weights
+from skhousing._utils.validation import check_target, check_weights
 from skhousing.base import Contributions
 from skhousing.market._earlier import EarlierSales, HomeKeys
 from skhousing.market._index import HedonicPriceIndex
@@ -34,6 +34,7 @@ _OUTPUTS = [
     "history_last_price",
     "history_mean_price",
 ]
+_MAX_LOG_PRICE = 100  # far beyond the log of any price, and below any price
 
 
 class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
@@ -44,8 +45,8 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     rows can be transformed as they are. A row without a date is taken at the last sale's.
 
     ``history_sales`` counts the earlier sales, and ``history_years`` is the time since
-    the last. ``history_last_price`` is its price, and ``history_mean_price`` the
-    geometric mean of them all, restated by a :class:`~skhousing.HedonicPriceIndex`. All
+    the last. ``history_last_price`` is its log price, and ``history_mean_price`` the
+    mean of them all, restated by a :class:`~skhousing.HedonicPriceIndex`. All
     but the count are NaN for a home that was not sold before.
 
     Parameters
@@ -83,11 +84,12 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     Examples
     --------
+    >>> import numpy as np
     >>> from skhousing import SalesHistoryEncoder
     >>> from skhousing.datasets import make_house_sales
     >>> X, y = make_house_sales(1000, random_state=0)
-    >>> history = SalesHistoryEncoder().fit_transform(X, y)
-    >>> float((history["history_last_price"] / y).median().round(1))
+    >>> history = SalesHistoryEncoder().fit_transform(X, np.log(y))
+    >>> float(np.exp(history["history_last_price"] - np.log(y)).median().round(1))
     1.0
     """
 
@@ -122,7 +124,7 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         X : array-like or DataFrame of shape (n_samples, n_features)
             The sales.
         y : array-like of shape (n_samples,)
-            Positive prices.
+            Their log prices.
         sample_weight : array-like of shape (n_samples,), default=None
             A weight of 2 counts a row twice.
 
@@ -132,13 +134,18 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             The fitted transformer.
         """
         table = fit_schema(self, X, sample_weight)
-        prices = check_prices(y, len(table))
+        y = check_target(y, len(table))
+        if y.max() > _MAX_LOG_PRICE:
+            raise ValueError(
+                f"y must be log prices, but reaches {y.max():,.0f}. Give np.log(prices), "
+                "or put this step inside a LogTargetRegressor."
+            )
         weights = check_weights(sample_weight, len(table))
         index = HedonicPriceIndex(schema=self.schema_)
-        self.index_estimator_ = index.fit(table, prices, weights)
+        self.index_estimator_ = index.fit(table, np.exp(y), weights)
         self._gazetteer = Gazetteer(self.schema_)
         keys = self._keys(table, self._gazetteer.fit_locate(table, weights))
-        restated = np.log(prices / index.predict(table))
+        restated = y - np.log(index.predict(table))
         self._earlier = EarlierSales(keys, {"price": restated}, weights)
         return self
 
@@ -165,10 +172,10 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         keys = self._keys(table, self._gazetteer.locate(table))
         years = np.nan_to_num(keys.years, nan=index.last_year_)
         found, levels = (
-            self._earlier.find(keys._replace(years=years)),
+            self._earlier.find(HomeKeys(keys.ids, keys.addresses, years)),
             index.predict(table),
         )
-        prices = (levels * np.exp(found[name]) for name in ("last_price", "mean_price"))
+        prices = (np.log(levels) + found[name] for name in ("last_price", "mean_price"))
         features = found["n_sales"], found["years_since_sale"], *prices
         new = dict(zip(_OUTPUTS, features, strict=True))
         return like_input(X, self.schema_.cells(X), list(table), new)
@@ -210,5 +217,5 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.target_tags.positive_only = True
+        tags.target_tags.required = True
         return tags

@@ -7,13 +7,16 @@ import pandas as pd
 
 from skhousing._utils.geometry import find_centre, to_plane
 from skhousing._utils.keys import find_keys, mix
-from skhousing._utils.stats import weighted_quantile
+from skhousing._utils.stats import analyze_variance, weighted_quantile
 from skhousing.linear_model import ShrunkenEffects, SparseTerm
 from skhousing.schema import Area, Gazetteer, Schema, levels
 
 # A market needs this many sales to show any movement of its own, and a way of dividing
 # the sales is tried only if this share of them are in such markets.
 _MIN_SALES, _MIN_SHARE = 30, 0.3
+# Shrinking alone would leave a little noise in markets that move together. So their
+# prices must first differ between the thirds of the history, beyond chance.
+_SIGNIFICANCE = 1e-3
 _MAX_KINDS = 4  # of the categories, those that matter most to the price
 _CELLS_ACROSS = (3, 12)  # the map's squares, at the sizes of a town and of a district
 _EXTENT = (0.01, 0.99)  # the quantiles of the map, so that a stray point is off it
@@ -94,25 +97,33 @@ class LocalMarkets:
         )
 
     def terms(
-        self, groupings: dict[str, Area], years: np.ndarray, weights: np.ndarray
+        self,
+        groupings: dict[str, Area],
+        years: np.ndarray,
+        residuals: np.ndarray,
+        weights: np.ndarray,
     ) -> dict[str, SparseTerm]:
-        """Make the terms of the groupings whose markets are large enough."""
+        """Make the terms of the groupings whose markets are large and do move apart."""
         basis, terms, sizes_seen = self._basis(years), {}, set()
+        thirds = np.searchsorted(
+            weighted_quantile(years, weights, [1 / 3, 2 / 3]), years
+        )
         for name, area in groupings.items():
-            counts = np.bincount(pd.factorize(area.keys)[0], weights)
+            markets = pd.factorize(area.keys)[0]
+            counts = np.bincount(markets, weights)
             large = np.sort(counts[counts >= _MIN_SALES * min(1, weights.mean())])
-            # A county's column and the same county in the address are one grouping.
-            if len(large) < 2 or (sizes := tuple(large.round(6))) in sizes_seen:
+            if len(large) < 2 or large.sum() < _MIN_SHARE * weights.sum():
                 continue
-            if large.sum() >= _MIN_SHARE * weights.sum():
-                sizes_seen.add(sizes)
+            # A county's column and the same county in the address are one grouping.
+            if (sizes := tuple(large.round(6))) in sizes_seen:
+                continue
+            sizes_seen.add(sizes)
+            cells = pd.factorize(3 * markets + thirds)[0]
+            if analyze_variance(cells, residuals, weights, markets)[0] < _SIGNIFICANCE:
                 placed = basis * (area.keys != 0)[:, None]
-                for part, columns in [
-                    ("trend", placed[:, :1]),
-                    ("bends", placed[:, 1:]),
-                ]:
-                    term = SparseTerm.of_numbers(columns).by_level(area.keys)
-                    terms[f"{name} ({part})"] = term
+                trend, bends = map(SparseTerm.of_numbers, np.hsplit(placed, [1]))
+                terms[f"{name} (trend)"] = trend.by_level(area.keys)
+                terms[f"{name} (bends)"] = bends.by_level(area.keys)
         return terms
 
     def keep(
@@ -136,21 +147,23 @@ class LocalMarkets:
                 )
                 coef -= np.average(coef[rows], 0, weights * (rows >= 0))
                 self.markets[name] = _Markets(keys.ravel(), coef)
-        totals = self._totals(groupings, len(years))
-        for name, area in groupings.items():
-            self._summarize(name, area, totals, weights)
-        return (totals * self._basis(years)).sum(axis=1)
+        self.summarize(groupings, weights)
+        return (self._totals(groupings, len(years)) * self._basis(years)).sum(axis=1)
 
-    def _summarize(
-        self, name: str, area: Area, totals: np.ndarray, weights: np.ndarray
-    ) -> None:
+    def summarize(self, groupings: dict[str, Area], weights: np.ndarray) -> None:
         """Keep what the sales of each large market have, on average, from all theirs."""
-        sums = pd.DataFrame(np.column_stack([weights, weights[:, None] * totals]))
-        sums = sums.groupby(area.labels[area.codes]).sum().drop("", errors="ignore")
-        sums = sums[sums[0] >= _MIN_SALES * min(1, weights.mean())]
-        if len(sums := sums.sort_values(0, ascending=False)) > 1:
-            counts, coef = np.hsplit(sums.to_numpy(), [1])
-            self.summaries[name] = list(sums.index), counts.ravel(), coef / counts
+        totals = self._totals(groupings, len(weights))
+        weighted = pd.DataFrame(np.column_stack([weights, weights[:, None] * totals]))
+        for name, area in groupings.items():
+            sums = (
+                weighted.groupby(area.labels[area.codes])
+                .sum()
+                .drop("", errors="ignore")
+            )
+            sums = sums[sums[0] >= _MIN_SALES * min(1, weights.mean())]
+            if len(sums := sums.sort_values(0, ascending=False)) > 1:
+                counts, coef = np.hsplit(sums.to_numpy(), [1])
+                self.summaries[name] = list(sums.index), counts.ravel(), coef / counts
 
     def _totals(self, groupings: dict[str, Area], n_rows: int) -> np.ndarray:
         totals = np.zeros((n_rows, 1 + len(self.knots)))

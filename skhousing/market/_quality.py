@@ -53,10 +53,12 @@ def adjust_for_quality(
     importances |= dict.fromkeys(wide.factors, 0.0)
     markets = LocalMarkets(table, schema, gazetteer, weights, importances)
     groupings = markets.groupings(table, addresses.areas)
-    movements = markets.terms(groupings, years, weights) if local else {}
-    wide.add_codes(table, residuals, weights)
+    clipped = winsorize(residuals, weights, _CLIP_SD)
+    movements = markets.terms(groupings, years, clipped, weights) if local else {}
+    wide.add_codes(table, clipped, weights)
     if not (movements or addresses.areas or wide.terms(table[:1])):
-        return trend + winsorize(residuals, weights, _CLIP_SD), markets
+        markets.summarize(groupings, weights)
+        return trend + clipped, markets
 
     places = {name: area.keys for name, area in groupings.items()}
     quality = wide.terms(table) | {

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
-from skhousing._utils.frames import TableLike
+from skhousing._utils.frames import TableLike, as_table, has_names
 from skhousing.linear_model import BaseEffectsEncoder, SparseTerm
 from skhousing.preprocessing._phrases import TextTerms, list_phrases
 from skhousing.schema import Schema, hash_ids, read_homes
@@ -133,5 +134,9 @@ class DescriptionEncoder(BaseEffectsEncoder):
         phrases : DataFrame
             See :class:`skhousing.base.SupportsPhrases`.
         """
-        table = read_homes(self, X)
+        check_is_fitted(self)
+        # Only the texts are needed, so earlier steps of a pipeline need not be run.
+        names, table = self.schema_.with_role(self.role), as_table(X)
+        if not (has_names(X) and set(names) <= set(table)):
+            table = read_homes(self, X)
         return list_phrases(self._texts, table, self.effects_)

@@ -74,13 +74,17 @@ class PreparedSales:
         """Name the columns that were taken for each role."""
         roles = self.roles
         place = " and ".join(roles["coordinate_columns"] or [])
+        by_address = "from the address" if roles["address_columns"] else "none"
+        written = {"Address": roles["address_columns"], "Text": roles["text_columns"]}
         return {
             "Price": self.price_column,
             "Date": " and ".join(self.date_parts) or roles["date_column"] or "none",
-            "Location": f"{place} ({roles['coordinate_units']})" if place else "none",
+            "Location": f"{place} ({roles['coordinate_units']})"
+            if place
+            else by_address,
             "Id": roles["id_column"] or "none",
             "Area": self.area_column or "none",
-        }
+        } | {role: ", ".join(columns) for role, columns in written.items() if columns}
 
     def describe(self) -> str:
         """Say in plain text what was chosen, and what was left out and why."""
@@ -99,7 +103,12 @@ class PreparedSales:
         """Return the ``kinds`` for :func:`~skhousing.io.read_sales` to read homes."""
         kinds = {name: stored_kind(column) for name, column in self.X.items()}
         kinds |= dict.fromkeys(self.date_parts, "number")
+        # The schema reads the numbers that are written inside text.
+        kinds |= dict.fromkeys(self._with_units(), "category")
         return {name: kind.replace("category", "text") for name, kind in kinds.items()}
+
+    def _with_units(self) -> list[str]:
+        return [n for n, info in self.schema.columns.items() if info.unit is not None]
 
     def align(self, homes: TableLike) -> pd.DataFrame:
         """Return homes with the columns of X, and with its spellings of levels."""
@@ -109,7 +118,7 @@ class PreparedSales:
             name: name if name in table else found.get(plain_name(name))
             for name in [*self.X, *self.date_parts]
         }
-        optional = [date, self.roles["id_column"], *self.date_parts]
+        optional = [*self.schema.optional_columns, *self.date_parts]
         if absent := [n for n in source if source[n] is None and n not in optional]:
             raise ValueError(
                 f"The homes lack the column{'s' * (len(absent) > 1)} {absent} that the "
@@ -128,9 +137,11 @@ class PreparedSales:
         )
         if self.date_parts:
             aligned[date] = join_year_and_month(*(aligned[n] for n in self.date_parts))
-        for name, column in self.X.items():
-            if stored_kind(column) == "category" and name != self.roles["id_column"]:
-                aligned[name] = _respell(aligned[name], column)
+        for name in self.schema.categorical_features:
+            if stored_kind(self.X[name]) == "category":
+                aligned[name] = _respell(aligned[name], self.X[name])
+        for name in self._with_units():
+            aligned[name] = self.schema.columns[name].read(aligned[name])
         return aligned[list(self.X)]
 
 
@@ -153,6 +164,8 @@ def prepare_sales(
     coordinate_columns: Any = "auto",
     coordinate_units: str = "auto",
     id_column: Any = "auto",
+    address_columns: Any = "auto",
+    text_columns: Any = "auto",
     categorical_features: Any = "auto",
     area_column: Any = "auto",
     drop: Sequence[str] = (),
@@ -174,6 +187,8 @@ def prepare_sales(
         Latitude and longitude, or northing and easting.
     coordinate_units : {"auto", "degrees", "m", "ft"}, default="auto"
         Their units.
+    address_columns, text_columns : "auto", list of str or None, default="auto"
+        The address or its parts, and any descriptions.
     categorical_features : "auto" or list of str, default="auto"
         Further columns to treat as categories, such as codes stored as numbers.
     area_column : "auto", str or None, default="auto"
@@ -210,6 +225,8 @@ def prepare_sales(
         "date_column": date_column,
         "coordinate_columns": coordinate_columns,
         "id_column": id_column,
+        "address_columns": address_columns,
+        "text_columns": text_columns,
         "categorical_features": categorical_features,
     }
     schema = infer_schema(

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_scalar
 
+from skhousing._utils.columns import as_text
 from skhousing._utils.frames import TableLike, as_table
 from skhousing._utils.progress import Progress
 from skhousing.calibration import PriceIntervalRegressor
-from skhousing.inspection import explain_prices, find_comparables
+from skhousing.inspection import explain_phrases, explain_prices, find_comparables
 from skhousing.report._files import write_page, write_table
 from skhousing.report._html import amount, render
 from skhousing.report._prepare import PreparedSales
@@ -44,7 +45,9 @@ class Valuation:
         From :func:`~skhousing.inspection.explain_prices`.
     comparables : DataFrame
         From :func:`~skhousing.inspection.find_comparables`, with each sale's
-        ``label``: its id, or its number among the sales.
+        ``label``: its id, or its number among the sales, and any address.
+    phrases : DataFrame
+        From :func:`~skhousing.inspection.explain_phrases`, for the homes on the page.
     confidence_level : float
         The level of the ranges.
     """
@@ -54,6 +57,7 @@ class Valuation:
     values: pd.DataFrame
     reasons: pd.DataFrame
     comparables: pd.DataFrame
+    phrases: pd.DataFrame
     confidence_level: float
 
     def table(self, own_columns: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -143,14 +147,20 @@ class Valuation:
             self.reasons["typical_price"].iloc[home],
             self.homes.iloc[home],
         )
+        phrases = self.phrases[self.phrases["home"] == home]
+        quoted = (
+            ("“" + phrases["phrase"] + "”").groupby(phrases["column"]).agg(", ".join)
+        )
+        shown = {name: _show(features.get(name)) for name in main.index}
+        shown |= {
+            name: quoted.get(name, "") for name in self.sales.schema.with_role("text")
+        }
         identifier = features.get(self.sales.roles["id_column"])
         return values.to_dict() | {
             "name": f"Home {home + 1}"
             + ("" if pd.isna(identifier) else f": {identifier}"),
             "typical": typical,
-            "reasons": [
-                (name, _show(features.get(name)), money) for name, money in main.items()
-            ],
+            "reasons": [(name, shown[name], money) for name, money in main.items()],
             "largest": main.abs().max(),
             "rest": values["value"] - typical - main.sum(),
             "comparables": self.comparables[self.comparables["home"] == home].to_dict(
@@ -229,6 +239,10 @@ def value_homes(
     if roles["id_column"]:
         ids = sold[roles["id_column"]].reset_index(drop=True)
         labels = ("id " + ids.astype(str)).where(ids.notna(), labels)
+    if columns := roles["address_columns"]:
+        # The column with the most values is the one that says the most.
+        finest = as_text(sold[max(columns, key=lambda name: X[name].nunique())])
+        labels += (" (" + finest + ")").where(finest != "", "").to_numpy(object)
     dates = sold[roles["date_column"]].to_numpy() if roles["date_column"] else None
     return Valuation(
         sales,
@@ -236,5 +250,6 @@ def value_homes(
         values,
         reasons,
         comparables.assign(label=labels, date=dates),
+        explain_phrases(model, aligned[:_MAX_PAGE_HOMES]),
         level,
     )

@@ -151,7 +151,7 @@ def _as_quantities(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
     is_plain = np.isfinite(parse_numbers(cells.distinct))
     if (
         not (readable & ~is_plain).any()
-        or (not unit and not matches(cells.distinct[readable], _AMOUNT).all())
+        or (len(unit) <= 1 and not matches(cells.distinct[readable], _AMOUNT).all())
         or not is_mostly_readable(cells, readable)
     ):
         return None

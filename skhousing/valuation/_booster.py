@@ -23,10 +23,10 @@ _TREE_PARAMETERS = {
     "base_score": 0.0,
     "gamma": 3.0,
     "max_bin": 128,
-    "min_child_weight": 10,
-    "reg_lambda": 10.0,
     "subsample": 0.5,
 }
+# A leaf must hold one in this many sales, within limits, and is shrunk by as many.
+_SALES_PER_LEAF_SALE, _LEAF_SALES = 300, (3, 10)
 # Each split chooses among this share of the columns, but among no fewer than this.
 _COLUMN_SHARE, _MIN_COLUMNS = 0.15, 3
 # Huber's threshold is floor + slope * mean absolute error. It starts high, while large
@@ -200,7 +200,10 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             return weights * errors.clip(-threshold, threshold), weights
 
         n_threads = count_threads(self.n_jobs)
+        leaf_sales = np.clip(len(y) / _SALES_PER_LEAF_SALE, *_LEAF_SALES)
         params: dict[str, Any] = _TREE_PARAMETERS | {
+            "min_child_weight": leaf_sales,
+            "reg_lambda": leaf_sales,
             "colsample_bynode": np.clip(
                 _MIN_COLUMNS / matrix.shape[1], _COLUMN_SHARE, 1
             ),

@@ -115,7 +115,7 @@ WRAPPERS = {
         FunctionTransformer(), make_pipeline(small())
     ).fit(X, y),
     "search": lambda X, y: GridSearchCV(
-        small(), {"max_depth": [6]}, cv=SaleDateSplit(1)
+        small(), {"max_depth": [small().max_depth]}, cv=SaleDateSplit(1)
     ).fit(X, y),
     "frozen": lambda X, y: FrozenEstimator(small().fit(X, y)),
 }

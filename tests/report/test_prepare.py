@@ -15,7 +15,7 @@ def test_roles_are_found_and_misleading_columns_left_out(table):
     extra = {
         "row": range(300),
         "county": "one",
-        "street": [f"{n} Road" for n in range(300)],
+        "owner": [f"Owner{n} Ltd" for n in range(300)],
     }
     sales = prepare_sales(
         table.assign(listed=table["sale_date"], price_per_m2=1.5, **extra)

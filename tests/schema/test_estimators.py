@@ -120,7 +120,13 @@ def test_the_roles_are_guessed_once_for_all_parts_and_folds(split, monkeypatch):
 
     monkeypatch.setattr(_infer, "_find_roles", record)
     PriceIntervalRegressor(make_pipeline(small())).fit(*split[:2])
-    assert calls == ["date_column", "coordinate_columns", "id_column"]
+    assert calls == [
+        "date_column",
+        "coordinate_columns",
+        "id_column",
+        "address",
+        "text",
+    ]
 
 
 def test_a_schema_can_be_given(split):

@@ -34,6 +34,8 @@ def test_later_sales_are_valued_near_the_truth(town, valuer):
         "coordinate_columns": ["latitude", "longitude"],
         "coordinate_units": "degrees",
         "id_column": "property_id",
+        "address_columns": None,
+        "text_columns": None,
     }
 
 
