@@ -135,4 +135,6 @@ def _with_partner(
 
 def _spread(values: np.ndarray) -> float:
     """Return the share by which most values stay near their median."""
-    return float(np.quantile(np.abs(np.log(values / np.median(values))), _MOST))
+    # Sorting is several times quicker than np.quantile, and thousands of pairs ask.
+    logs = np.sort(np.log(values))
+    return float(np.sort(np.abs(logs - logs[len(logs) // 2]))[int(_MOST * len(logs))])

@@ -47,6 +47,8 @@ class WideColumns:
         The schema for the GAM, in which the wide columns are unused.
     factors : list of str
         The columns that get an effect for each level. The address is not among them.
+    weak : list of str
+        In a table of hundreds of columns, those that do not clearly go with the price.
     """
 
     def __init__(
@@ -58,15 +60,21 @@ class WideColumns:
         keep: tuple[str, ...] = (),
     ) -> None:
         categories = schema.categorical_features
-        sizes = {name: table[name].nunique() for name in schema.features}
-        wide = [name for name in categories if sizes.pop(name) > _MAX_LEVELS]
+        counts = {name: table[name].nunique() for name in schema.features}
+        wide = [name for name in categories if counts.pop(name) > _MAX_LEVELS]
         sizes = {
-            name: min(n + 2, _COEFFICIENTS_OF_A_CURVE) for name, n in sizes.items()
+            n: min(count + 2, _COEFFICIENTS_OF_A_CURVE) for n, count in counts.items()
         }
         sizes |= {n: table[n].nunique() + 1 for n in categories if n not in wide}
+        self.weak: list[str] = []
         if sum(sizes.values()) > _MAX_COEFFICIENTS:
-            free = {name: size for name, size in sizes.items() if name not in keep}
-            wide += _find_weakest(table, schema, free, y, weights)
+            free = [name for name in sizes if name not in keep]
+            clear = _rank_clear_effects(table[free], categories, y, weights)
+            totals = np.cumsum([sizes[name] for name in clear])
+            self.weak = sorted(set(free) - set(clear))
+            wide += (
+                self.weak + clear[np.searchsorted(totals, _MAX_COEFFICIENTS, "right") :]
+            )
 
         self.narrow, self._kinds = schema.ignore(wide), schema.kinds
         wide = [name for name in wide if schema.columns[name].role == "feature"]
@@ -134,26 +142,17 @@ class WideColumns:
         return terms
 
 
-def _find_weakest(
-    table: pd.DataFrame,
-    schema: Schema,
-    sizes: dict[str, int],
-    y: np.ndarray,
-    weights: np.ndarray,
+def _rank_clear_effects(
+    table: pd.DataFrame, categories: list[str], y: np.ndarray, weights: np.ndarray
 ) -> list[str]:
-    """Leave the GAM the features that clearly matter, as many as it has room for."""
-    p_values = {}
-    for name in sizes:
-        column = table[name]
-        if schema.columns[name].kind != "category":
+    """List the columns that go with the price beyond chance, the closest first."""
+    explained = {}
+    for name, column in table.items():
+        if name not in categories:
             column = np.ceil(_N_BINS * column.rank(pct=True))
         codes = pd.factorize(column, use_na_sentinel=False)[0]
-        p_value, explained = analyze_variance(codes, y, weights)
-        p_values[name] = p_value, -explained
-    ranked = sorted(sizes, key=p_values.__getitem__)
-    totals = np.cumsum([sizes[name] for name in ranked])
-    return [
-        name
-        for name, total in zip(ranked, totals, strict=True)
-        if total > _MAX_COEFFICIENTS or p_values[name][0] > 1 / len(sizes)
-    ]
+        p_value, share = analyze_variance(codes, y, weights)
+        # About one column of noise gets through, however many there are.
+        if p_value < 1 / table.shape[1]:
+            explained[name] = share
+    return sorted(explained, key=lambda name: -explained[name])

@@ -22,7 +22,9 @@ _CELLS_ACROSS = (3, 12)  # the map's squares, at the sizes of a town and of a di
 _EXTENT = (0.01, 0.99)  # the quantiles of the map, so that a stray point is off it
 # A deviation bends at this many dates, which are within these limits apart, in years.
 _N_BENDS, _SPACING = 6, (0.5, 2.5)
-_MEMORY = 1.0  # years over which a local trend fades, once the sales end
+# Once the sales end, a local trend fades over some years within these limits. They are
+# the more, the less the markets have bent away from their trends in the past.
+_MIN_MEMORY, _MAX_MEMORY = 0.5, 8.0
 
 
 @dataclass
@@ -69,6 +71,7 @@ class LocalMarkets:
                 for axis in self._plane(table).T
             )
             self.widths = [extent / n for n in _CELLS_ACROSS if extent]
+        self.memory = _MIN_MEMORY
         self.markets: dict[str, _Markets] = {}
         self.summaries: dict[str, tuple[list[str], np.ndarray, np.ndarray]] = {}
 
@@ -89,7 +92,7 @@ class LocalMarkets:
     def _basis(self, years: np.ndarray) -> np.ndarray:
         """Return the trend, and then the height of each bend."""
         within = years.clip(self.first, self.last)
-        ahead = -_MEMORY * np.expm1(-(years - self.last).clip(min=0) / _MEMORY)
+        ahead = -self.memory * np.expm1(-(years - self.last).clip(min=0) / self.memory)
         trend = within + ahead - (self.first + self.last) / 2
         heights = np.eye(len(self.knots))
         return np.column_stack(
@@ -148,7 +151,11 @@ class LocalMarkets:
                 coef -= np.average(coef[rows], 0, weights * (rows >= 0))
                 self.markets[name] = _Markets(keys.ravel(), coef)
         self.summarize(groupings, weights)
-        return (self._totals(groupings, len(years)) * self._basis(years)).sum(axis=1)
+        parts = self._totals(groupings, len(years)) * self._basis(years)
+        steady = weights @ parts[:, 0] ** 2
+        bent = weights @ parts[:, 1:].sum(axis=1) ** 2
+        self.memory = min(_MIN_MEMORY * (1 + steady / (bent or 1)), _MAX_MEMORY)
+        return parts.sum(axis=1)
 
     def summarize(self, groupings: dict[str, Area], weights: np.ndarray) -> None:
         """Keep what the sales of each large market have, on average, from all theirs."""

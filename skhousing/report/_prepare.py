@@ -16,6 +16,7 @@ from skhousing.schema.levels import level_names
 from skhousing.schema.names import match_column, plain_name
 
 _MIN_SALES = 20  # with fewer, nothing is left to test a model on
+_MAX_COLUMNS = 1000  # which take about a minute, however few the rows
 
 
 @dataclass
@@ -217,6 +218,11 @@ def prepare_sales(
     attrs = table.attrs
     left_out = dict.fromkeys(_match(drop, table, "drop"), "as asked")
     table = table.drop(columns=list(left_out))
+    if table.shape[1] > _MAX_COLUMNS:
+        raise ValueError(
+            f"The sales have {table.shape[1]:,} columns, and the limit is "
+            f"{_MAX_COLUMNS:,}. Remove those that do not describe a home."
+        )
     area, kept = _match(area_column, table, "area_column"), _match(keep, table, "keep")
     if not (area is None or is_auto(area)):
         kept.append(area)

@@ -71,6 +71,8 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         The curves of the features and the coordinates.
     nearby_ : NearbySalesEncoder or None
         Finds and weighs the nearby sales. It was fitted on the first GAM's residuals.
+    wide_columns_ : WideColumns
+        Which features the sparse model has, in place of the GAM or beside it.
     gazetteer_ : Gazetteer
         Reads the addresses, and fills in blank coordinates from them.
     residuals_ : ndarray of shape (n_samples,)
@@ -187,7 +189,9 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         addresses = self.gazetteer_.fit_locate(table, weights)
         table = self.gazetteer_.fill_coordinates(table, addresses)
         sales, constrained = table[used], tuple(self.monotonic_cst_)
-        wide = WideColumns(sales, schema, y[used], weights[used], keep=constrained)
+        wide = self.wide_columns_ = WideColumns(
+            sales, schema, y[used], weights[used], keep=constrained
+        )
 
         gam = GAMRegressor(monotonic_cst=self.monotonic_cst_, schema=wide.narrow)
         first = clone(gam).fit(table, y, discount_outliers(gam, table, y, weights))

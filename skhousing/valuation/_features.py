@@ -222,9 +222,13 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         schema = self.schema_
         self._common_levels = {}
         # A category without a term in the GAM has its shrunken effect instead.
-        narrow = self.additive_.gam_.schema_.categorical_features
-        wide = set(schema.categorical_features) - set(narrow)
-        self._features = [name for name in schema.features if name not in wide]
+        wide = self.additive_.wide_columns_
+        narrow = wide.narrow.categorical_features
+        # Among hundreds of columns of noise, trees would find patterns by chance.
+        left_out = set(schema.categorical_features).difference(narrow).union(wide.weak)
+        self._features = [name for name in schema.features if name not in left_out]
+        own_effects = set(wide.factors).difference(wide.weak)
+        self._effects = sorted(own_effects) + schema.with_role("text")
         for name in narrow:
             counts = levels.count_levels(table[name], weights / min(1, weights.mean()))
             common = [level for level in counts if counts[level] >= _MIN_LEVEL_COUNT]
@@ -232,7 +236,7 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
         numbers = {
             name: to_numbers(table[name])
-            for name in schema.features
+            for name in self._features
             if schema.columns[name].kind == "number"
         }
         # A sum or a ratio of a constrained column could undo its direction.
@@ -272,9 +276,8 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         values = {name: self._feature(parts, name) for name in self._features}
         for name, column in values.items():
             yield _Output(("feature", name), column, {name: 1}, directions.get(name, 0))
-        for name, effect in parts.effects.items():
-            if name in schema.columns:
-                yield _Output(("effect", name), effect, {name: 1})
+        for name in self._effects:
+            yield _Output(("effect", name), parts.effects[name], {name: 1})
         for (name, unit), column in parts.quantities.items():
             yield _Output(("quantity", name, unit), column, {name: 1})
         for (a, a_weight), (b, b_weight) in combinations(
