@@ -8,7 +8,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from skhousing import HousePriceRegressor
-from skhousing.datasets import make_house_sales
+from skhousing.datasets import make_house_sales, make_register
 
 matplotlib.use("agg")
 
@@ -48,3 +48,16 @@ def valuer(town):
     """Give the default model, fitted on the town's first 2,400 sales."""
     X, y, _ = town
     return HousePriceRegressor().fit(X[:2400], y[:2400])
+
+
+@pytest.fixture(scope="session")
+def register():
+    """Give 3,000 made-up sales with addresses and text: X, y and the true effects."""
+    return make_register(3000, random_state=0, return_effects=True)
+
+
+@pytest.fixture(scope="session")
+def register_valuer(register):
+    """Give the default model, fitted on the register's first 2,500 sales."""
+    X, y, _ = register
+    return HousePriceRegressor().fit(X[:2500], y[:2500])

@@ -8,7 +8,8 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 
-MARKETS = ["ames", "king", "lucas", "california", "wexford"]
+CLEAN = ["ames", "king", "lucas", "california", "wexford"]
+REGISTERS = ["ireland", "milwaukee", "manchester", "singapore", "coachella"]
 
 
 def timed(function, *arguments, repeats=1):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from common import MARKETS, load_market, markets_parser, show, timed
+from common import CLEAN, load_market, markets_parser, show, timed
 from mapie.regression import SplitConformalRegressor
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import train_test_split
@@ -72,7 +72,7 @@ def defend(model, homes, X, y):
 
 folder = markets_parser(__doc__).parse_args().folder
 ranges, comparables = {}, {}
-for market in MARKETS:
+for market in CLEAN:
     X, y, homes, prices = load_market(folder, market)
     fitting, model = timed(PriceIntervalRegressor().fit, X, y)
     row = {

@@ -18,7 +18,13 @@ _ERROR_LIMITS = (0.05, 6)
 _SD_PER_MEAN_ERROR = 1.25  # of a normal curve
 
 # Held-out sales cannot show what happens beyond them, so these features act by rule.
-_SET_BY_RULE = ["years_beyond", "extrapolation", "remoteness", "index_error"]
+_SET_BY_RULE = [
+    "years_beyond",
+    "extrapolation",
+    "remoteness",
+    "index_error",
+    "place_error",
+]
 _LOCAL_DRIFT = 0.03  # a year, of a district against its market's index
 _MARKET_DRIFT = 0.07  # a year, for a model without an index
 # The scale grows by these shares for each unit of log(1 + the feature).
@@ -88,7 +94,8 @@ class ErrorScaleModel:
             + _REMOTENESS_GROWTH * np.log1p(remoteness)
         )
         market = np.asarray(features.get("index_error", _MARKET_DRIFT * years))
-        return np.sqrt(scale**2 + market**2 + (_LOCAL_DRIFT * years) ** 2)
+        place = np.asarray(features.get("place_error", 0.0))
+        return np.sqrt(scale**2 + market**2 + place**2 + (_LOCAL_DRIFT * years) ** 2)
 
 
 def _fit_gam(X: pd.DataFrame, errors: np.ndarray, weights: np.ndarray) -> GAMRegressor:

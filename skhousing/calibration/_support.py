@@ -53,6 +53,8 @@ class TrainingSupport:
         if (known := ~np.isnan(positions[:, 0])).any():
             self.along_streets = PointSearch(positions[known])
             self.street_log_prices = log_prices[known]
+            in_order = pd.Series(log_prices[np.argsort(positions[:, 0])])
+            self.place_spread = np.nan_to_num(in_order.rolling(_N_NEAREST).mean().std())
 
         self.search = None
         points = schema.points(table)
@@ -83,6 +85,7 @@ class TrainingSupport:
         ``extrapolation`` is how far any lies outside its range, in widths of the range.
         ``remoteness`` is how far the nearest sale is beyond what counts as far.
         ``address_scarcity`` falls with the sales in each area of its address.
+        ``place_error`` is how much places differ, for a home at an unknown address.
         """
         atypicality, extrapolation = np.zeros(len(table)), np.zeros(len(table))
         for name, quantiles in self.quantiles.items():
@@ -109,6 +112,8 @@ class TrainingSupport:
             unknown = self.street_log_prices.std()
             features["address_scarcity"] = (1 / np.sqrt(1 + counts)).mean(axis=1)
             features["street_spread"] = np.where(np.isnan(positions), unknown, spreads)
+            is_lost = np.isnan(positions) & np.isnan(self.schema.points(table)[:, 0])
+            features["place_error"] = self.place_spread * is_lost
         if self.search is not None:
             distances, price_spreads = self._nearby(table)
             mean_distances = np.nan_to_num(distances.mean(axis=1), nan=self.far)

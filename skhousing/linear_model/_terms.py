@@ -224,9 +224,10 @@ class ShrunkenEffects:
         """Return the coefficients of some of a term's keys, or 0 for unknown ones."""
         return self._look_up(self.model.coef_, name, keys)
 
-    def deviations(self, name: str, keys: np.ndarray) -> np.ndarray:
-        """Return what having each key adds, beyond what it adds to the average sale."""
-        return self.coef(name, keys) * (1 - self._look_up(self._means, name, keys))
+    def deviations(self, name: str, term: SparseTerm) -> np.ndarray:
+        """Return what each entry of a term adds, beyond its key's share of the average."""
+        means = self._look_up(self._means, name, term.keys)
+        return self.coef(name, term.keys) * (term.values - means)
 
     def _look_up(self, values: np.ndarray, name: str, keys: np.ndarray) -> np.ndarray:
         own = values[slice(*self._places[name])]

@@ -17,6 +17,7 @@ _MIN_SALES, _MIN_SHARE = 30, 0.3
 # Shrinking alone would leave a little noise in markets that move together. So their
 # prices must first differ between the thirds of the history, beyond chance.
 _SIGNIFICANCE = 1e-3
+_SPELLINGS = 1.5  # for each area, on average; with more, the cells have house numbers
 _MAX_KINDS = 4  # of the categories, those that matter most to the price
 _CELLS_ACROSS = (3, 12)  # the map's squares, at the sizes of a town and of a district
 _EXTENT = (0.01, 0.99)  # the quantiles of the map, so that a stray point is off it
@@ -24,7 +25,7 @@ _EXTENT = (0.01, 0.99)  # the quantiles of the map, so that a stray point is off
 _N_BENDS, _SPACING = 6, (0.5, 2.5)
 # Once the sales end, a local trend fades over some years within these limits. They are
 # the more, the less the markets have bent away from their trends in the past.
-_MIN_MEMORY, _MAX_MEMORY = 0.5, 8.0
+_MIN_MEMORY, _MAX_MEMORY = 0.25, 8.0
 
 
 @dataclass
@@ -149,24 +150,29 @@ class LocalMarkets:
                     ]
                 )
                 coef -= np.average(coef[rows], 0, weights * (rows >= 0))
-                self.markets[name] = _Markets(keys.ravel(), coef)
-        self.summarize(groupings, weights)
-        parts = self._totals(groupings, len(years)) * self._basis(years)
+                self.markets[name] = _Markets(keys.ravel(), self._straighten(coef))
+        totals = self._totals(groupings, len(years))
+        parts = totals * self._basis(years)
         steady = weights @ parts[:, 0] ** 2
-        bent = weights @ parts[:, 1:].sum(axis=1) ** 2
-        self.memory = min(_MIN_MEMORY * (1 + steady / (bent or 1)), _MAX_MEMORY)
+        bent = weights @ (parts[:, 1:].sum(axis=1) - totals[:, 1:].mean(axis=1)) ** 2
+        self.memory = min(_MIN_MEMORY * max(steady / (bent + 1e-12), 1), _MAX_MEMORY)
         return parts.sum(axis=1)
 
-    def summarize(self, groupings: dict[str, Area], weights: np.ndarray) -> None:
+    def _straighten(self, coef: np.ndarray) -> np.ndarray:
+        """Move any steady rise that the bends make up into the trend."""
+        times = self.knots - self.knots.mean()
+        slopes = coef[:, 1:] @ times / (times @ times or 1)
+        return coef + np.outer(slopes, np.append(1, -times))
+
+    def summarize(
+        self, table: pd.DataFrame, groupings: dict[str, Area], weights: np.ndarray
+    ) -> None:
         """Keep what the sales of each large market have, on average, from all theirs."""
         totals = self._totals(groupings, len(weights))
         weighted = pd.DataFrame(np.column_stack([weights, weights[:, None] * totals]))
         for name, area in groupings.items():
-            sums = (
-                weighted.groupby(area.labels[area.codes])
-                .sum()
-                .drop("", errors="ignore")
-            )
+            sums = weighted.groupby(_label(table, name, area)).sum()
+            sums = sums.drop("", errors="ignore")
             sums = sums[sums[0] >= _MIN_SALES * min(1, weights.mean())]
             if len(sums := sums.sort_values(0, ascending=False)) > 1:
                 counts, coef = np.hsplit(sums.to_numpy(), [1])
@@ -212,6 +218,15 @@ class LocalMarkets:
         # Finer markets always differ more, and are harder to read.
         spread = np.average(spreads, weights=counts) / np.sqrt(len(counts))
         return name not in self.schema.columns, -spread
+
+
+def _label(table: pd.DataFrame, name: str, area: Area) -> np.ndarray:
+    """Name each row's market, as the user wrote it if it is the whole of a cell."""
+    labels = area.labels[area.codes]
+    if name not in table or table[name].nunique() > _SPELLINGS * len(set(area.labels)):
+        return labels
+    written = pd.Series(levels.level_names(table[name])).groupby(labels)
+    return np.where(labels == "", "", written.transform("first").to_numpy(object))
 
 
 def _name_square(metres: complex) -> str:

@@ -57,7 +57,7 @@ def adjust_for_quality(
     movements = markets.terms(groupings, years, clipped, weights) if local else {}
     wide.add_codes(table, clipped, weights)
     if not (movements or addresses.areas or wide.terms(table[:1])):
-        markets.summarize(groupings, weights)
+        markets.summarize(table, groupings, weights)
         return trend + clipped, markets
 
     places = {name: area.keys for name, area in groupings.items()}
@@ -74,6 +74,7 @@ def adjust_for_quality(
     effects = ShrunkenEffects().fit(terms, residuals, robust, rows)
     residuals = residuals - sum(effects.predict(quality, rows).values())
     residuals -= markets.keep(effects, groupings, years, weights)
+    markets.summarize(table, groupings, weights)
     return trend + winsorize(residuals, weights, _CLIP_SD), markets
 
 

@@ -97,9 +97,7 @@ class TextTerms:
         """
         codes, texts = _distinct(table[self.name])
         terms = {
-            f"{self.name} ({kind})": SparseTerm.of_pairs(
-                phrases["row"], phrases["key"], self.output, _MIN_HOMES[kind]
-            ).normalized(_PADDING)
+            f"{self.name} ({kind})": _make_term(kind, phrases, self.output)
             for kind, phrases in _find_phrases(codes, texts)
         }
         # So that the words do not also have to say that there is any text at all.
@@ -144,8 +142,8 @@ def list_phrases(
     found = []
     for text in texts:
         for kind, phrases in _find_phrases(*_distinct(table[text.name]), spelled=True):
-            keys = phrases["key"].to_numpy()
-            effect = effects.deviations(f"{text.name} ({kind})", keys)
+            term = _make_term(kind, phrases, text.output)
+            effect = effects.deviations(f"{text.name} ({kind})", term)
             listed = phrases.assign(
                 home=phrases["row"], column=text.name, effect=effect
             )
@@ -156,6 +154,11 @@ def list_phrases(
     return pd.concat(found)[columns].sort_values(
         "home", kind="stable", ignore_index=True
     )
+
+
+def _make_term(kind: str, phrases: pd.DataFrame, output: str) -> SparseTerm:
+    term = SparseTerm.of_pairs(phrases["row"], phrases["key"], output, _MIN_HOMES[kind])
+    return term.normalized(_PADDING)
 
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -122,7 +122,7 @@ class TextField:
 
     def __init__(self, texts: list[str], may_have_houses: bool) -> None:
         sample = texts[:: 1 + len(texts) // _PROBE]
-        self.code_pattern = _find_code_pattern(sample)
+        self.code_pattern = _find_code_pattern([_FLAT.sub("", text) for text in sample])
         sample = self._split_codes(sample)[0]
         self.has_houses = may_have_houses and (
             len({_NUMBER.sub("", text) for text in sample}) >= _MIN_STREETS

@@ -51,9 +51,9 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     """Refine an additive model of log price with boosted trees, in two ways at once.
 
     An additive model is smooth and needs few sales, but cannot find interactions. One
-    booster therefore corrects its errors. A second booster learns log price afresh from
-    the same features, free of the additive model's shape. Their errors differ, so their
-    weighted average is better than either::
+    booster therefore corrects its errors. A second booster learns log price itself from
+    the same features, and need not keep the additive model's shape. Their errors differ,
+    so their weighted average is better than either::
 
         additive_share * (additive + correction) + (1 - additive_share) * trees
 

@@ -8,7 +8,7 @@ import pytest
 
 import skhousing
 from skhousing._cli import main
-from skhousing.datasets import make_house_sales
+from skhousing.datasets import make_house_sales, make_register
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -150,3 +150,45 @@ def test_help(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["value", "--help"])
     assert "--dayfirst" in capsys.readouterr().out
+
+
+def test_a_register_needs_no_flags(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    X, y = make_register(400, random_state=0)
+    X["lease"] = [f"{60 + n % 30} years {n % 12:02} months" for n in range(400)]
+    X["address"] += SCRIPT
+    X[:395].assign(price=y.round()).to_csv("sales.csv", index=False)
+    X[395:].assign(description="Sea view, in need of renovation").to_csv(
+        "homes.csv", index=False
+    )
+    assert main(["value", "sales.csv", "homes.csv"]) == 0
+    out = capsys.readouterr().out
+    assert "Address:  address, postcode\nText:     description" in out
+    assert re.search(
+        "description: “(in|need|of|renovation|sea|view)", page("values.html")
+    )
+    values = pd.read_csv("values.csv")
+    assert values["lease"].tolist() == X["lease"][395:].tolist()
+    assert values["comparable_1"].str.contains(r"sale \d+ \(\d+ ").all()
+    assert (
+        main(
+            [
+                "value",
+                "sales.csv",
+                "homes.csv",
+                "--address",
+                "postcode",
+                "--text",
+                "none",
+            ]
+        )
+        == 0
+    )
+    assert "Address:  postcode\n" in capsys.readouterr().out
+
+
+def test_a_table_past_the_limit_of_columns_is_refused(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame([range(1001)] * 2).add_prefix("f").to_csv("sales.csv", index=False)
+    assert main(["evaluate", "sales.csv"]) == 1
+    assert "1,001 columns, and the limit is 1,000" in capsys.readouterr().err
