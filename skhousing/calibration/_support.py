@@ -73,7 +73,7 @@ class TrainingSupport:
         return self.last_year > self.first_year
 
     def points(self, table: pd.DataFrame) -> np.ndarray:
-        """Return points by which rows are near: their coordinates, or their addresses."""
+        """Return points by which rows are near, from coordinates or addresses."""
         if self.search is not None or self.along_streets is None:
             return self.schema.points(table)
         return self.gazetteer.positions(self.gazetteer.locate(table))[:, None]

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_scalar
 
-# Each town's postcode area, share of the streets, effect on log price and yearly growth.
+# Each town's postcode area, share of streets, effect on log price and yearly growth.
 _TOWNS = {
     "Ashby": ("AS", 0.5, 0.25, 0.08),
     "Brackley": ("BK", 0.3, -0.2, 0.04),

@@ -34,8 +34,8 @@ _MAX_LEVELS, _OTHER = 200, "(other)"
 def standard_models(random_state: Any = 0, **roles: Any) -> dict[str, BaseEstimator]:
     """Return unfitted models that each take a raw table and prices.
 
-    All fit log price, and ignore the id, row numbers and free text. For those that need numbers,
-    gaps are filled with medians, values are held within the range seen and
+    All fit log price, and ignore the id, row numbers and free text. For those that need
+    numbers, gaps are filled with medians, values are held within the range seen and
     standardised, and categories are one-hot encoded with rare levels pooled. The final
     step of each pipeline is ``model``, so a penalty is tuned as
     ``regressor__model__alpha``.

@@ -31,9 +31,9 @@ def find_comparables(
     A valuer defends a value by pointing to similar homes that sold nearby. These are
     the sales that are nearest, most recent and most alike in what the model values.
     With an address, they are in the home's building or street if any sale is, and
-    else in the smallest area of its address. They are never later sales, and never sales
-    of the same property. A home without a date is taken at the date of the last sale. A
-    home gets fewer comparables if fewer qualify.
+    else in the smallest area of its address. They are never later sales, and never
+    sales of the same property. A home without a date is taken at the date of the last
+    sale. A home gets fewer comparables if fewer qualify.
 
     Parameters
     ----------

@@ -17,8 +17,8 @@ _SEARCHED_EFFECTS = 8  # a k-d tree in more dimensions is hardly faster than a s
 # price, an age in years, and a distance of twice the nearest sales' plus a few doors.
 _UNIT_DIFFERENCE, _UNIT_YEARS = 0.1, 2.0
 _UNIT_DISTANCE_FACTOR, _UNIT_DISTANCE_METRES = 2.0, 50.0
-# By address, another building costs this much and another street as much
-# again, which few differences between homes outweigh. The others are for each tenfold in
+# By address, another building costs this much and another street as much again, which
+# few differences between homes outweigh. The other two costs are for each tenfold in
 # the sales of the smallest area that two share, and in the gap between house numbers.
 _OTHER_BUILDING = _OTHER_STREET = 10.0
 _WIDER_AREA, _FURTHER_ALONG = 2.0, 0.5

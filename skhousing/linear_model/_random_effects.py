@@ -115,20 +115,21 @@ class RandomEffectsRegressor(RegressorMixin, BaseEstimator):
             The fitted estimator.
         """
         check_scalar(self.n_iter, "n_iter", Integral, min_val=1)
-        X, y, weights = self._check_rows(X, y, sample_weight, reset=True)
-        labels = np.zeros(X.shape[1], int) if self.blocks is None else self.blocks
-        if np.shape(labels) != (X.shape[1],):
+        design, y, weights = self._check_rows(X, y, sample_weight, reset=True)
+        n_columns = design.shape[1]
+        labels = np.zeros(n_columns, int) if self.blocks is None else self.blocks
+        if np.shape(labels) != (n_columns,):
             raise ValueError(
-                f"blocks must have a label for each of the {X.shape[1]} columns, got "
+                f"blocks must have a label for each of the {n_columns} columns, got "
                 f"the shape {np.shape(labels)}."
             )
         block, names = pd.factorize(np.asarray(labels))
         random = check_random_state(self.random_state)
-        X, y, weights = _merge_copies(X, y, weights, random)
+        design, y, weights = _merge_copies(design, y, weights, random)
         mean = np.average(y, weights=weights)
         with limit_blas_threads(1):
             variances, noise, coef = _estimate(
-                X, y - mean, weights, block, self.n_iter, random
+                design, y - mean, weights, block, self.n_iter, random
             )
         self.coef_, self.intercept_ = coef[:-1], float(mean + coef[-1])
         self.variances_ = dict(zip(names.tolist(), variances.tolist(), strict=True))
@@ -229,7 +230,7 @@ def _estimate(
     update draws a few such targets, and scales the variances by the mismatch.
     """
     total = np.average(y**2, weights=weights) or 1.0
-    # What a variance of 1 in each block adds to the variance of a row that has any of it.
+    # What a variance of 1 in a block adds to the variance of a row that has any of it.
     members = sparse.csr_array((np.ones(len(block)), (np.arange(len(block)), block)))
     by_block = X.power(2) @ members
     sizes = weights @ by_block / np.maximum(weights @ by_block.sign(), 1e-12)

@@ -152,7 +152,8 @@ class ShrunkenEffects:
         self.model = RandomEffectsRegressor(np.concatenate(blocks))
         self.model.fit(design, y, weights).set_params(blocks=None)  # to save space
         self._means = weights @ design / weights.sum()
-        self._sales, self._held_out = np.empty(0, dtype=np.uint64), {}
+        self._sales = np.empty(0, dtype=np.uint64)
+        self._held_out: dict[str, np.ndarray] = {}
         return design
 
     def cross_fit(
@@ -225,7 +226,7 @@ class ShrunkenEffects:
         return self._look_up(self.model.coef_, name, keys)
 
     def deviations(self, name: str, term: SparseTerm) -> np.ndarray:
-        """Return what each entry of a term adds, beyond its key's share of the average."""
+        """Return what each entry of a term adds, beyond its key's average."""
         means = self._look_up(self._means, name, term.keys)
         return self.coef(name, term.keys) * (term.values - means)
 

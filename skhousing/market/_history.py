@@ -41,8 +41,9 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     """Append what each home was sold for before, moved with the market to its date.
 
     A home's last price carries all that the columns leave out. The home is known by its
-    id or, without one, by its address. Only sales before a row's date count, so training
-    rows can be transformed as they are. A row without a date is taken at the last sale's.
+    id or, without one, by its address. Only sales before a row's date count, so
+    training rows can be transformed as they are. A row without a date is taken at the
+    last sale's.
 
     ``history_sales`` counts the earlier sales, and ``history_years`` is the time since
     the last. ``history_last_price`` is its log price, and ``history_mean_price`` the
@@ -137,8 +138,8 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         y = check_target(y, len(table))
         if y.max() > _MAX_LOG_PRICE:
             raise ValueError(
-                f"y must be log prices, but reaches {y.max():,.0f}. Give np.log(prices), "
-                "or put this step inside a LogTargetRegressor."
+                f"y must be log prices, but reaches {y.max():,.0f}. Give "
+                "np.log(prices), or put this step inside a LogTargetRegressor."
             )
         weights = check_weights(sample_weight, len(table))
         index = HedonicPriceIndex(schema=self.schema_)

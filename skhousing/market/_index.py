@@ -22,7 +22,7 @@ _MAX_HISTORY_STEPS = 2000  # of the grid on which the index is kept
 # In less time than this, in years, a yearly cycle cannot be told from a trend.
 _MIN_SEASONAL_HISTORY = 1.5
 # What a forecast expects until the sales show otherwise, in log price a year. Nominal
-# prices have risen about this fast in the long run, and it forecast best when validated.
+# prices have risen about this fast in the long run, and it validated best.
 _USUAL_GROWTH = 0.05
 
 

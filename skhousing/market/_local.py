@@ -167,7 +167,7 @@ class LocalMarkets:
     def summarize(
         self, table: pd.DataFrame, groupings: dict[str, Area], weights: np.ndarray
     ) -> None:
-        """Keep what the sales of each large market have, on average, from all theirs."""
+        """Keep the mean of the sales' whole deviations in each large market."""
         totals = self._totals(groupings, len(weights))
         weighted = pd.DataFrame(np.column_stack([weights, weights[:, None] * totals]))
         for name, area in groupings.items():
@@ -212,7 +212,7 @@ class LocalMarkets:
         return pd.DataFrame(self._since_last_sale(years) @ coef.T, columns=columns)
 
     def _rank(self, name: str) -> tuple[bool, float]:
-        """Put the user's own columns first, and among them the one that differs most."""
+        """Put the user's own columns first, led by the one that differs most."""
         _, counts, coef = self.summaries[name]
         spreads = (self._since_last_sale(self.knots) @ coef.T).std(axis=0)
         # Finer markets always differ more, and are harder to read.

@@ -62,8 +62,8 @@ class MarketIndexRegressor(MetaRegressor):
     index_estimator : estimator, default=None
         Is fitted on the sales and prices, and predicts the price level at each row's
         date, on any positive scale. None means a :class:`~skhousing.HedonicPriceIndex`.
-        ``restate``, ``price_index``, ``local_index`` and ``index_`` exist only if it has
-        them.
+        ``restate``, ``price_index``, ``local_index`` and ``index_`` exist only if it
+        has them.
     seasonal : bool, default=True
         Whether the default index may have a yearly cycle.
     passthrough : bool, default=False

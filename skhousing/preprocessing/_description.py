@@ -17,7 +17,7 @@ class DescriptionEncoder(BaseEffectsEncoder):
 
     A listing says what no column does: "needs work", "lake view". Each word, and each
     pair of neighbouring words, gets a shrunken effect. A list such as "Pool; Garage" is
-    read in the same way. Amounts of money are never used, as listings quote their price.
+    read in the same way. Listings quote their price, so amounts of money are ignored.
 
     A column ``notes`` becomes ``notes_effect``, on the scale of y, for which log prices
     work best. A quantity that many texts give, such as "1,250 sq ft" or "3 beds", also
@@ -67,7 +67,8 @@ class DescriptionEncoder(BaseEffectsEncoder):
     --------
     >>> import pandas as pd
     >>> from skhousing import DescriptionEncoder
-    >>> notes = [f"{state}, {n} beds" for state in ["Sea view", "Damp"] for n in range(9)]
+    >>> states = ["Sea view", "Damp"]
+    >>> notes = [f"{state}, {n} beds" for state in states for n in range(9)]
     >>> y = [0.2] * 9 + [-0.2] * 9
     >>> encoder = DescriptionEncoder("notes").fit(pd.DataFrame({"notes": notes}), y)
     >>> encoder.transform(pd.DataFrame({"notes": ["3 beds; damp. $99,000"]})).round(1)
@@ -114,7 +115,8 @@ class DescriptionEncoder(BaseEffectsEncoder):
         self, table: pd.DataFrame
     ) -> tuple[dict[str, SparseTerm], np.ndarray, dict[str, np.ndarray]]:
         """Return some rows' terms, the keys of their homes, and their quantities."""
-        terms, outputs = {}, {}
+        terms: dict[str, SparseTerm] = {}
+        outputs: dict[str, np.ndarray] = {}
         for text in self._texts:
             own_terms, quantities = text.read(table)
             terms |= own_terms

@@ -48,18 +48,15 @@ class Area:
 class Reading:
     """What one column says of each row. Keys are 0, and numbers NaN, for nothing."""
 
-    areas: dict[str, Area] = field(
-        default_factory=dict
-    )  # by suffix of the column's name
+    # By the suffix that each adds to the column's name.
+    areas: dict[str, Area] = field(default_factory=dict)
     has_names: bool = False
-    street: list[np.ndarray] = field(
-        default_factory=list
-    )  # keys that tell streets apart
+    # Keys that tell streets apart.
+    street: list[np.ndarray] = field(default_factory=list)
     words: np.ndarray | None = None
     number: np.ndarray | None = None
-    numbers: list[np.ndarray] = field(
-        default_factory=list
-    )  # the house's, then the rest
+    # The keys of the house's number, and then of any others.
+    numbers: list[np.ndarray] = field(default_factory=list)
 
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:

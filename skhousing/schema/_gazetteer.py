@@ -105,8 +105,8 @@ class Gazetteer:
             if reading.number is not None
         }
         # The house number is in the column that most often has one.
-        house = max(numbered, key=numbered.__getitem__, default=None)
-        self._house = house if house and numbered[house] > _MIN_NUMBERED else None
+        house = max(numbered, key=numbered.__getitem__, default="")
+        self._house = house if numbered.get(house, 0) > _MIN_NUMBERED else ""
 
         self._shared = np.empty(0, dtype=np.uint64)
         sales = self._assemble(table, readings)
@@ -161,11 +161,8 @@ class Gazetteer:
         if any(one.has_names for one in parts):
             street = reduce(_narrow, (key for one in parts for key in one.street))
         number, house = np.full(len(table), np.nan), nothing
-        if self._house is not None:
-            number, house = (
-                readings[self._house].number,
-                readings[self._house].numbers[0],
-            )
+        if (own := readings.get(self._house)) and own.number is not None:
+            number, house = own.number, own.numbers[0]
         home = reduce(_narrow, (key for one in parts for key in one.numbers), inner)
         home = home * (within(street, house) != 0)
         if (shared := find_keys(self._shared, home) >= 0).any():

@@ -204,7 +204,7 @@ def pair_rows(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def agreement(
     levels: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> float | None:
-    """Return Cohen's kappa for pairs of rows, or None if any two would usually agree."""
+    """Return Cohen's kappa for pairs of rows, or None if any two mostly agree."""
     shares = np.bincount(levels + 1) / len(levels)
     if (chance := shares @ shares) >= _MAX_CHANCE_AGREEMENT:
         return None

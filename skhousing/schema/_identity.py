@@ -150,9 +150,9 @@ class RowKeys:
 class HomeRecognizer:
     """Find which of some sales were of a given home.
 
-    A sale is of the home if it has the home's id or address, or is at its spot. Where several
-    homes share a point, as flats do, the features must be identical too. With neither
-    ids nor coordinates, identical features are enough, unless they are common.
+    A sale is of the home if it has the home's id or address, or is at its spot. Where
+    several homes share a point, as flats do, the features must be identical too. With
+    none of these, identical features are enough, unless they are common.
 
     Parameters
     ----------

@@ -38,7 +38,7 @@ _PLACEHOLDER = (
     r"(?i:p\.?o\.?a\.?|tb[acd]|unknown|none|missing|ask|not .*|.*request|#.*)"
 )
 _MAX_QUANTITY_LENGTH = 40  # characters
-# Without a unit, long digits around a hyphen are a code, such as "123-4567", and no range.
+# Without a unit, long digits around a hyphen, as in "123-4567", are a code.
 _AMOUNT = r"[^-]*|-[^-]*|\d{1,2} ?- ?\d{1,2}|.* - .*"
 # What astype(str) makes of a gap. It is no sign that the column was meant as numbers.
 _PRINTED_GAPS = ["", "nan", "None", "<NA>", "NaT"]

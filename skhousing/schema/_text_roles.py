@@ -97,7 +97,7 @@ def _why_text(column: pd.Series) -> str | None:
     if names.is_address(name) or names.is_place(name):
         return None
     n_words = _count_words(cells)
-    items = np.mean([len(re.findall("[^,;|、，]+", cell)) for cell in cells])
+    items = sum(len(re.findall("[^,;|、，]+", cell)) for cell in cells) / len(cells)
     if names.is_text(name) and max(n_words, items) > 1:
         return "it is named as a description"
     if np.mean([numerals.remove_money(cell) != cell for cell in cells]) > _MIN_PRICED:

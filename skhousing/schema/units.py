@@ -21,4 +21,7 @@ AREAS = {
 #: Each unit's spellings, and its length in years.
 DURATIONS = {"years": ("years?|yrs?", 1.0), "months": ("months?|mths?|mos?", 1 / 12)}
 #: Words that multiply a number. Beside a home's, only money is counted in them.
-MULTIPLIERS = r"k|m[mn]?|mil|mio|mil[lhj]i?[oõó]\w*|thousand|lakhs?|lacs?|cr|crores?|[万萬億亿만억]"
+MULTIPLIERS = (
+    r"k|m[mn]?|mil|mio|mil[lhj]i?[oõó]\w*|thousand|lakhs?|lacs?|cr|crores?"
+    "|[万萬億亿만억]"
+)

@@ -54,10 +54,8 @@ def address_terms(addresses: Addresses) -> dict[str, SparseTerm]:
         # A pair tells the Main Street of one town from that of the next, wherever the
         # two words stand. A long address has many, which share one effect.
         first, second = (words[:, side] for side in np.triu_indices(words.shape[1], 1))
-        pairs = mix(np.minimum(first, second), np.maximum(first, second)) * (
-            second != 0
-        )
-        of_pairs = SparseTerm.of(pairs, AREA_EFFECT, min_homes=2)
+        pairs = mix(np.minimum(first, second), np.maximum(first, second))
+        of_pairs = SparseTerm.of(pairs * (second != 0), AREA_EFFECT, min_homes=2)
         terms[f"{column} (pairs of words)"] = of_pairs.normalized()
         if column in areas:
             terms[f"{column} (parts of words)"] = _parts_of_words(areas[column])
@@ -65,7 +63,7 @@ def address_terms(addresses: Addresses) -> dict[str, SparseTerm]:
 
 
 def _parts_of_words(area: Area) -> SparseTerm:
-    """Make a term of runs of letters, which a misspelt name shares with the right one."""
+    """Make a term of runs of letters, most of which survive a misspelling."""
     rows = pd.DataFrame({"row": np.arange(len(area.codes)), "label": area.codes})
     words = pd.Series(area.labels).str.split().explode().dropna()
     codes, vocabulary = pd.factorize(words)
@@ -144,11 +142,11 @@ class AddressEncoder(BaseEffectsEncoder):
     --------
     >>> import numpy as np, pandas as pd
     >>> from skhousing import AddressEncoder
-    >>> streets = {"Oak Road, Bray": 0.3, "Elm Road, Bray": 0.1, "Ash Lane, Gorey": -0.4}
+    >>> streets = {"Oak Road, Bray": 0.3, "Elm Way, Bray": 0.1, "Ash Lane, Trim": -0.4}
     >>> addresses = [f"{number} {street}" for street in streets for number in range(30)]
     >>> y = np.repeat(list(streets.values()), 30)
     >>> encoder = AddressEncoder().fit(pd.DataFrame({"address": addresses}), y)
-    >>> homes = pd.DataFrame({"address": ["BRAY, OAK RD 77", "5 Ash Ln. Gorey"]})
+    >>> homes = pd.DataFrame({"address": ["BRAY, OAK RD 77", "5 Ash Ln. Trim"]})
     >>> encoder.transform(homes).sum(axis=1).round(1).tolist()
     [0.3, -0.4]
     """

@@ -231,8 +231,9 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     ) -> None:
         """Share the location between nearby sales and the effects that also tell it.
 
-        Fitted one after the other, each would pass a sale's own price back to it through
-        its neighbours' residuals. So both are fitted to the same residuals, and stacked.
+        Fitted one after the other, each would pass a sale's own price back to it
+        through its neighbours' residuals. So both are fitted to the same residuals, and
+        stacked.
         """
         self._nearby_share, self._shares = 1.0, {}
         rivals = [n for n in sparse.effects if n not in self.schema_.with_role("text")]

@@ -52,8 +52,8 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     An additive model is smooth and needs few sales, but cannot find interactions. One
     booster therefore corrects its errors. A second booster learns log price itself from
-    the same features, and need not keep the additive model's shape. Their errors differ,
-    so their weighted average is better than either::
+    the same features, and need not keep the additive model's shape. Their errors
+    differ, so their weighted average is better than either::
 
         additive_share * (additive + correction) + (1 - additive_share) * trees
 

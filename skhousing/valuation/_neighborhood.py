@@ -41,7 +41,7 @@ class NeighborhoodFeatures:
         self.centre = find_centre(self.schema.coordinates(sales.table), weights)
 
         years = self.schema.years(sales.table)
-        # A sale's nearby sales include the home's later ones, so they are not taken out.
+        # The nearby sales are not taken out, as they include the home's later ones.
         own = winsorize(y - sales.prediction + sales.kriged, weights, _CLIP_SD)
         carried = {"price": y, "residual": own}
         self.of_home = EarlierSales(self._home(sales, years), carried, weights)

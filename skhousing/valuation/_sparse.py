@@ -48,7 +48,7 @@ class SparseModel:
         weights: np.ndarray,
     ) -> None:
         self.wide, self.gam = wide, gam
-        # A change to a constrained column must not turn a training sale into a new home.
+        # A change to a constrained column must not make a training sale a new home.
         self.schema = schema.drop(set(schema.features) - set(free))
         self.texts = [TextTerms(table[name], name) for name in schema.with_role("text")]
         own = [
@@ -70,7 +70,8 @@ class SparseModel:
     def _terms(
         self, table: pd.DataFrame, addresses: Addresses
     ) -> tuple[dict[str, SparseTerm], dict[tuple[str, str], np.ndarray]]:
-        terms, quantities = self.wide.terms(table), {}
+        terms = self.wide.terms(table)
+        quantities: dict[tuple[str, str], np.ndarray] = {}
         for text in self.texts:
             own_terms, found = text.read(table)
             terms |= own_terms
@@ -101,7 +102,7 @@ class SparseModel:
         residuals: np.ndarray,
         weights: np.ndarray,
     ) -> SparseEffects:
-        """Fit the effects, and return those of the sales as learned from other homes."""
+        """Fit the effects, and return the sales' as learned from other homes."""
         terms, quantities = self._terms(table, addresses)
         if not terms:
             return SparseEffects({}, {})

@@ -7,7 +7,7 @@ from skhousing import HousePriceRegressor, SalesHistoryEncoder
 
 
 def resales(known_by, noise=0.0):
-    """Give 500 homes that are each sold three times, in a market that rises by 10% a year."""
+    """Give 500 homes, each sold three times, in a market that rises 10% a year."""
     random = np.random.default_rng(0)
     home, years = np.tile(np.arange(500), 3), random.uniform(0, 2, 1500)
     years += np.repeat([0, 2, 4], 500)
