@@ -1,6 +1,8 @@
 """Timing, memory and the markets, for every benchmark."""
 
 import argparse
+import resource
+import sys
 import tracemalloc
 from pathlib import Path
 from time import perf_counter
@@ -29,6 +31,12 @@ def peak_megabytes(function, *arguments):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6
+
+
+def peak_gigabytes():
+    """Return the most memory that this process has held."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
 def markets_parser(description):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from common import CLEAN, load_market, markets_parser, show, timed
+from common import CLEAN, REGISTERS, load_market, markets_parser, show, timed
 from mapie.regression import SplitConformalRegressor
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import train_test_split
@@ -52,14 +52,18 @@ def interval_score(ranges, prices):
     return np.mean(high - low + 20 * np.abs(logs - logs.clip(low, high)))
 
 
-def nearest_five(X, y, homes):
+def error_of_nearest_five(X, y, homes, prices):
     degrees = "latitude" in X
     columns = ["latitude", "longitude"] if degrees else ["northing", "easting"]
+    if columns[0] not in X:
+        return np.nan
+    X, y = X[placed := X[columns].notna().all(axis=1)], y[placed]
+    homes, prices = homes[placed := homes[columns].notna().all(axis=1)], prices[placed]
     sold, asked = (
         np.radians(t[columns]) if degrees else t[columns] for t in (X, homes)
     )
     tree = BallTree(sold, metric="haversine" if degrees else "euclidean")
-    return np.median(y[tree.query(asked, 5)[1]], axis=1)
+    return mdape(prices, np.median(y[tree.query(asked, 5)[1]], axis=1))
 
 
 def defend(model, homes, X, y):
@@ -72,7 +76,7 @@ def defend(model, homes, X, y):
 
 folder = markets_parser(__doc__).parse_args().folder
 ranges, comparables = {}, {}
-for market in CLEAN:
+for market in CLEAN + REGISTERS:
     X, y, homes, prices = load_market(folder, market)
     fitting, model = timed(PriceIntervalRegressor().fit, X, y)
     row = {
@@ -92,7 +96,7 @@ for market in CLEAN:
     )
     comparables[market] = {
         "comparables": mdape(prices, adjusted),
-        "five nearest": mdape(prices, nearest_five(X, y, homes)),
+        "five nearest": error_of_nearest_five(X, y, homes, prices),
     }
     if market == "king":
         defending = timed(defend, model, homes[:1000], X, y)[0]

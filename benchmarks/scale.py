@@ -1,22 +1,15 @@
 """The valuation model on 100,000 and 1,000,000 sales, each in a process of its own."""
 
-import resource
-import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pandas as pd
-from common import show, timed
+from common import peak_gigabytes, show, timed
 
 from skhousing import HousePriceRegressor, PriceIntervalRegressor
 from skhousing.datasets import make_house_sales
 from skhousing.inspection import find_comparables
 from skhousing.metrics import root_mean_squared_log_ratio
-
-
-def peak_gigabytes():
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
 def run(n_sales):
