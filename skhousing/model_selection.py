@@ -132,6 +132,8 @@ class SaleDateSplit(BaseCrossValidator):
             date_column=self.date_column,
             coordinate_columns=None,
             id_column=None,
+            address_columns=None,
+            text_columns=None,
             keep=list(table),
         )
         if schema.date_columns:
@@ -244,6 +246,8 @@ class SpatialBlockKFold(BaseCrossValidator):
             coordinate_columns=self.coordinate_columns,
             coordinate_units=self.coordinate_units,
             id_column=None,
+            address_columns=None,
+            text_columns=None,
             keep=list(table),
         )
         if schema.coordinate_columns is None:

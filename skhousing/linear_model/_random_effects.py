@@ -23,7 +23,7 @@ _PRIOR_EFFECTS, _PRIOR_VARIANCE = 0.5, 0.01
 # While the variances still change, a rough solution will do.
 _ROUGH_STEPS = 10
 # With less noise than this share of y's variance, the equations are ill-conditioned.
-_MIN_NOISE = 1e-6
+_MIN_NOISE = 1e-4
 
 
 class RandomEffectsRegressor(RegressorMixin, BaseEstimator):

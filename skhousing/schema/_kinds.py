@@ -149,6 +149,12 @@ def _as_quantities(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
     values = np.array([numerals.convert(q, unit) if q else np.nan for q in quantities])
     readable = np.isfinite(values)
     is_plain = np.isfinite(parse_numbers(cells.distinct))
+    words = ~(
+        readable | is_blank(cells.distinct) | matches(cells.distinct, _PLACEHOLDER)
+    )
+    # Among a few values such as "3 ROOM", even a rare word is a level.
+    if words.any() and len(cells.distinct) <= _MANY_LEVELS:
+        return None
     if (
         not (readable & ~is_plain).any()
         or (len(unit) <= 1 and not matches(cells.distinct[readable], _AMOUNT).all())

@@ -60,7 +60,10 @@ class NeighborhoodFeatures:
         if parts.addresses.areas:
             yield "address", self._address(parts)
         if self.of_street.has_resales:
-            yield "street", self.of_street.find(_street(parts, years))
+            of_street = self.of_street.find(_street(parts, years))
+            # In a busy street it is days for every sale, but months for any later home.
+            del of_street["years_since_sale"]
+            yield "street", of_street
         if self.schema.coordinate_columns:
             yield "place", self._place(parts)
         if parts.neighbors is not None:

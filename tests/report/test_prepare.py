@@ -37,6 +37,7 @@ def test_every_choice_can_be_overridden(table):
         table.assign(row=range(300)),
         date_column=None,
         coordinate_columns=None,
+        address_columns=None,
         area_column="PROPERTY TYPE",
         drop=["Bedrooms"],
         keep=["row"],

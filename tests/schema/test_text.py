@@ -38,7 +38,7 @@ def test_numbers_inside_text_are_numbers(cells, numbers):
         ["12A", "7", "9B"],
         ["Zone 1", "Zone 2", "Zone 3"],
         ["1Story", "2Story", "1.5Fin"],
-        ["3 ROOM", "4 ROOM", "EXECUTIVE"],
+        ["3 ROOM", "4 ROOM"] * 30 + ["EXECUTIVE"],
         ["123-4567", "234-5678", "345-6789"],
     ],
 )
