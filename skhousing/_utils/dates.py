@@ -17,7 +17,7 @@ _GAP = "[ ,./-]+"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _YEAR_FIRST = rf"{_YEAR}[./-]\d\d?[./-]\d\d?{_TIME}|{_YEAR}[/-][01]\d|\d{{8}}T\d{{6}}Z?"
 _YEAR_LAST = rf"\d\d?[./-] ?\d\d?[./-] ?(?:{_YEAR}|\d\d){_TIME}"
-_MONTH_YEAR = rf"(?:{_MONTH}{_GAP}|[01]?\d/){_YEAR}"
+_MONTH_YEAR = rf"(?:{_MONTH}{_GAP}|[01]?\d/|[01]\d-){_YEAR}"
 _NAMED = (
     rf"(?:[A-Za-z]{{3,9}},? )?"
     rf"(?:{_DAY}(?:{_GAP})?{_MONTH}(?:{_GAP})?|{_MONTH}{_GAP}{_DAY}{_GAP})"
@@ -26,6 +26,8 @@ _NAMED = (
 # Such as 2024年1月31日, with a character of any script after each number.
 _SIGN = r"[^\x00-\x7f]"
 _MARKED = rf"{_YEAR}{_SIGN} ?\d\d?{_SIGN} ?\d\d?{_SIGN}"
+_QUARTER_NUMBER = r"(?i:q[1-4]|[1-4](?:q|(?:st|nd|rd|th) quarter))"
+_QUARTER = rf"{_YEAR}[ /-]?{_QUARTER_NUMBER}|{_QUARTER_NUMBER}[ /-]?{_YEAR}"
 COMPACT = rf"{_YEAR}[01]\d[0-3]\d"
 _SERIAL = r"[2-6]\d{4}(?:\.\d+)?"  # a spreadsheet's count of days, 1954 to 2091
 _FIRST_TWO_DIGIT_YEAR = 69  # as in POSIX, 69 is 1969 and 68 is 2068
@@ -33,7 +35,12 @@ _FIRST_TWO_DIGIT_YEAR = 69  # as in POSIX, 69 is 1969 and 68 is 2068
 
 def looks_like_dates(text: pd.Series) -> np.ndarray:
     """Mark the values that are dates whatever their column is called."""
-    return matches(text, f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_MARKED}")
+    return matches(text, f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_MARKED}|{_QUARTER}")
+
+
+def _first_month(quarter: str) -> str:
+    year, number = re.findall(_YEAR, quarter)[0], re.sub(rf"{_YEAR}|\D", "", quarter)
+    return f"{year}-{3 * int(number) - 2:02}"
 
 
 @dataclass
@@ -51,6 +58,8 @@ class Dates:
         if (marked := matches(text, _MARKED)).any():
             dashed = text.str.replace(r"\D+", "-", regex=True).str.rstrip("-")
             text = text.mask(marked, dashed)
+        if (quarters := matches(text, _QUARTER)).any():
+            text = text.mask(quarters, text[quarters].map(_first_month))
         known = pd.Series(pd.NaT, index=text.index, dtype="datetime64[us]")
 
         def read(pattern: str, form: str) -> None:

@@ -48,6 +48,9 @@ class ErrorScaleModel:
         """Fit, and return each row's scale as learned from the other rows."""
         absolute_errors = np.abs(errors)
         self.mean_error = max(float(np.average(absolute_errors, weights=weights)), 1e-9)
+        # Where new streets are common, their errors would be learned and also added.
+        place = np.asarray(features.get("place_error", 0.0))
+        absolute_errors /= np.hypot(1, place / (_SD_PER_MEAN_ERROR * self.mean_error))
         self.relative_errors = (absolute_errors / self.mean_error).clip(*_ERROR_LIMITS)
         self.gam, self.search = None, None
         learned = np.ones(len(errors))

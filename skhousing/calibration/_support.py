@@ -53,8 +53,7 @@ class TrainingSupport:
         if (known := ~np.isnan(positions[:, 0])).any():
             self.along_streets = PointSearch(positions[known])
             self.street_log_prices = log_prices[known]
-            in_order = pd.Series(log_prices[np.argsort(positions[:, 0])])
-            self.place_spread = np.nan_to_num(in_order.rolling(_N_NEAREST).mean().std())
+            self.place_errors = _spreads_of_places(addresses.path, log_prices)
 
         self.search = None
         points = schema.points(table)
@@ -85,7 +84,7 @@ class TrainingSupport:
         ``extrapolation`` is how far any lies outside its range, in widths of the range.
         ``remoteness`` is how far the nearest sale is beyond what counts as far.
         ``address_scarcity`` falls with the sales in each area of its address.
-        ``place_error`` is how much places differ, for a home at an unknown address.
+        ``place_error`` is how much places differ within its finest area that had sales.
         """
         atypicality, extrapolation = np.zeros(len(table)), np.zeros(len(table))
         for name, quantiles in self.quantiles.items():
@@ -112,8 +111,9 @@ class TrainingSupport:
             unknown = self.street_log_prices.std()
             features["address_scarcity"] = (1 / np.sqrt(1 + counts)).mean(axis=1)
             features["street_spread"] = np.where(np.isnan(positions), unknown, spreads)
-            is_lost = np.isnan(positions) & np.isnan(self.schema.points(table)[:, 0])
-            features["place_error"] = self.place_spread * is_lost
+            unplaced = np.isnan(self.schema.points(table)[:, 0])
+            depths = ((counts > 0) * np.arange(1, counts.shape[1] + 1)).max(axis=1)
+            features["place_error"] = self.place_errors[depths] * unplaced
         if self.search is not None:
             distances, price_spreads = self._nearby(table)
             mean_distances = np.nan_to_num(distances.mean(axis=1), nan=self.far)
@@ -182,3 +182,14 @@ class TrainingSupport:
                     yield row, f"{name} is missing"
                 else:
                     yield row, f"no sale had {name} {level!r}"
+
+
+def _spreads_of_places(path: np.ndarray, log_prices: np.ndarray) -> np.ndarray:
+    """Return how far the finest areas differ overall, and within each depth."""
+    variances = [log_prices.var()]
+    for keys in path.T:
+        areas = pd.Series(log_prices).groupby(keys)
+        squares = ((log_prices - areas.transform("mean")) ** 2).sum()
+        freedom = len(keys) - areas.ngroups
+        variances.append(squares / freedom if freedom >= _N_NEAREST else variances[-1])
+    return np.sqrt((np.array(variances) - variances[-1]).clip(min=0))

@@ -1,5 +1,6 @@
 """Features from a home's own earlier sales."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -142,9 +143,18 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
                 "np.log(prices), or put this step inside a LogTargetRegressor."
             )
         weights = check_weights(sample_weight, len(table))
-        index = HedonicPriceIndex(schema=self.schema_)
+        schema = self.schema_
+        if not (schema.date_columns and (schema.id_column or schema.address_columns)):
+            warnings.warn(
+                "SalesHistoryEncoder found no date, or no id or address, so its "
+                "features are constant. Name the columns with date_column, id_column "
+                "or address_columns, and put it before any step that removes them.",
+                UserWarning,
+                stacklevel=2,
+            )
+        index = HedonicPriceIndex(schema=schema)
         self.index_estimator_ = index.fit(table, np.exp(y), weights)
-        self._gazetteer = Gazetteer(self.schema_)
+        self._gazetteer = Gazetteer(schema)
         keys = self._keys(table, self._gazetteer.fit_locate(table, weights))
         restated = y - np.log(index.predict(table))
         self._earlier = EarlierSales(keys, {"price": restated}, weights)

@@ -10,7 +10,7 @@ from skhousing._utils.columns import as_text
 from skhousing._utils.keys import hash_text, mix
 from skhousing.linear_model import ShrunkenEffects, SparseTerm
 from skhousing.schema import numerals, to_words
-from skhousing.schema.units import AREAS
+from skhousing.schema.units import AREAS, DURATIONS
 
 # A word that one home has could only repeat that home's price. Pairs are far more.
 _MIN_HOMES = {"words": 2, "pairs of words": 3}
@@ -20,8 +20,9 @@ _PADDING = 20
 _MAX_CHARACTERS = 5000  # of a text; few listings are half as long
 # A quantity gets a column if it is in this share of the texts, and takes a few values.
 _MIN_SHARE, _MIN_VALUES, _MAX_QUANTITIES = 0.2, 2, 8
-# Unless it is an area, a larger number could be a price without its currency.
-_MAX_COUNT = 100
+# A number without a known unit could be a price, in any language's thousands or
+# millions. So it must be a count: mostly small, and whole or half.
+_MAX_COUNT, _MAX_USUAL_COUNT, _USUAL_SHARE = 100, 10, 0.9
 _PROBE = 2000  # distinct texts
 _N_KNOTS = 6  # of the curve of a quantity
 
@@ -57,7 +58,8 @@ class TextTerms:
         areas = Counter(one.unit for one in found if one.unit in AREAS)
         self._area_unit = max(areas, key=areas.__getitem__, default="")
         table = pd.DataFrame([self._read(text) for text in texts], dtype=float)
-        counts = table.count()[table.nunique() >= _MIN_VALUES]
+        safe = [unit for unit in table if _is_measure(unit) or _is_count(table[unit])]
+        counts = table[safe].count()[table[safe].nunique() >= _MIN_VALUES]
         counts = counts[counts >= _MIN_SHARE * len(texts)].nlargest(_MAX_QUANTITIES)
         self.units = list(counts.index)
         shares = np.linspace(0, 1, _N_KNOTS)
@@ -118,6 +120,15 @@ class TextTerms:
                 name = f"{self.name} ({unit}, {part})"
                 terms[name] = SparseTerm.of_numbers(columns, self.output)
         return terms, quantities
+
+
+def _is_measure(unit: str) -> bool:
+    return unit.removeprefix("second ") in AREAS | DURATIONS
+
+
+def _is_count(values: pd.Series) -> bool:
+    usual = (values % 0.5 == 0) & (values <= _MAX_USUAL_COUNT)
+    return usual.sum() >= _USUAL_SHARE * values.count()
 
 
 def list_phrases(

@@ -17,7 +17,7 @@ from skhousing.inspection import explain_phrases, explain_prices, find_comparabl
 from skhousing.report._files import write_page, write_table
 from skhousing.report._html import amount, render
 from skhousing.report._prepare import PreparedSales
-from skhousing.schema.names import match_column
+from skhousing.schema import names
 from skhousing.valuation import HousePriceRegressor
 
 _N_REASONS = 3
@@ -156,9 +156,11 @@ class Valuation:
             name: quoted.get(name, "") for name in self.sales.schema.with_role("text")
         }
         identifier = features.get(self.sales.roles["id_column"])
+        address = _write_addresses(self.homes.iloc[[home]], self.sales).item() or None
+        known_by = [str(one) for one in (identifier, address) if pd.notna(one)]
         return values.to_dict() | {
             "name": f"Home {home + 1}"
-            + ("" if pd.isna(identifier) else f": {identifier}"),
+            + (f": {', '.join(known_by)}" if known_by else ""),
             "typical": typical,
             "reasons": [(name, shown[name], money) for name, money in main.items()],
             "largest": main.abs().max(),
@@ -221,7 +223,7 @@ def value_homes(
     table, progress = as_table(homes), Progress(verbose)
     aligned, X, y = sales.align(table), sales.X, sales.y
     if isinstance(asking_price, str):
-        asking_price = table[match_column(asking_price, table, "asking_price")]
+        asking_price = table[names.match_column(asking_price, table, "asking_price")]
     model = ranged_model(sales)
     level = model.supported_level(X, confidence_level)
     progress(f"Fitting {len(y):,} sales, and measuring the errors")
@@ -239,10 +241,8 @@ def value_homes(
     if roles["id_column"]:
         ids = sold[roles["id_column"]].reset_index(drop=True)
         labels = ("id " + ids.astype(str)).where(ids.notna(), labels)
-    if columns := roles["address_columns"]:
-        # The column with the most values is the one that says the most.
-        finest = as_text(sold[max(columns, key=lambda name: X[name].nunique())])
-        labels += (" (" + finest + ")").where(finest != "", "").to_numpy(object)
+    addresses = _write_addresses(sold, sales)
+    labels += (" (" + addresses + ")").where(addresses != "", "").to_numpy(object)
     dates = sold[roles["date_column"]].to_numpy() if roles["date_column"] else None
     return Valuation(
         sales,
@@ -253,3 +253,16 @@ def value_homes(
         explain_phrases(model, aligned[:_MAX_PAGE_HOMES]),
         level,
     )
+
+
+def _write_addresses(rows: pd.DataFrame, sales: PreparedSales) -> pd.Series:
+    """Give each row's house number and street, or else its smallest named area."""
+    columns = sales.roles["address_columns"] or []
+    numbers = [name for name in columns if names.is_house_number(name)]
+    areas = [name for name in columns if name not in numbers]
+    named = [name for name in areas if not names.is_code(name)] or areas
+    finest = sorted(named, key=lambda name: sales.X[name].nunique())[-1:]
+    written = pd.Series("", index=rows.index)
+    for name in numbers + finest:
+        written += " " + as_text(rows[name]).str.removesuffix(".0").to_numpy(object)
+    return written.str.split().str.join(" ")

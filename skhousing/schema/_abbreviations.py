@@ -6,10 +6,8 @@ from itertools import islice, product
 
 # Only common words, such as the kinds of street, are abbreviated.
 _COMMON_WORDS = 60
-_MAX_SHORT, _MIN_LONG = (
-    4,
-    4,
-)  # letters in an abbreviation, and in the word it stands for
+# The letters in an abbreviation, and in the word that it stands for.
+_MAX_SHORT, _MIN_LONG = 4, 4
 _MAX_ALTERNATIVES, _MAX_SPELLINGS = 4, 64  # tried for a word, and for an address
 
 
@@ -53,8 +51,10 @@ def _spelling(words: Iterable[str]) -> str:
 
 
 def _shortens(short: str, long: str) -> bool:
-    """Return whether a word is another with two letters or more left out."""
+    """Return whether a word is another cut short ("Ave") or contracted ("Rd")."""
     if len(short) > _MAX_SHORT or len(long) < max(_MIN_LONG, len(short) + 2):
         return False
     letters = iter(long)
-    return short.isalpha() and all(letter in letters for letter in short)
+    ends_alike = long.endswith((short[-1], short[-1] + "e"))  # as "Ln" and "Lane" do
+    contracts = ends_alike and all(letter in letters for letter in short)
+    return short.isalpha() and (long.startswith(short) or contracts)

@@ -26,6 +26,8 @@ _MAX_WORDS = 8  # which make 28 pairs
 _MAX_DEPTH = 4  # of the areas within one text, before the whole of it
 # With fewer different names than this, as in "Sector 7", a lone number is no house's.
 _MIN_STREETS = 5
+# A column's numbers are house numbers if more than this share of the sales have one.
+_MIN_NUMBERED = 0.1
 
 
 @dataclass
@@ -57,6 +59,13 @@ class Reading:
     number: np.ndarray | None = None
     # The keys of the house's number, and then of any others.
     numbers: list[np.ndarray] = field(default_factory=list)
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether the column tells homes apart, and not only areas."""
+        return (
+            self.number is not None and np.mean(~np.isnan(self.number)) > _MIN_NUMBERED
+        )
 
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:

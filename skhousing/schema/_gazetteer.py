@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.keys import KeyedValues, count_distinct, find_keys, mix, within
-from skhousing.schema._address_fields import Area, Reading, choose_field
+from skhousing.schema._address_fields import Area, CodeField, Reading, choose_field
+from skhousing.schema._directory import Spellings, UsualAreas
 from skhousing.schema._identity import MAX_HOMES_AT_A_POINT, hash_features
 from skhousing.schema._schema import Schema
 
-# A column's numbers are house numbers if at least this share of the sales have one.
-_MIN_NUMBERED = 0.1
 # The broader areas cut a true area into fewer pieces than this, on average.
 _MAX_PIECES = 2
 
@@ -39,6 +38,9 @@ class Addresses:
     home : ndarray
         The key of the whole address, if it has a number. Where different homes were
         sold at one address, their features are a part of it.
+    cells : dict of {str: ndarray}
+        The columns that name areas, spelled as the sales spell them. A blank is filled
+        in where the rest of the address tells it.
     """
 
     areas: dict[str, Area]
@@ -48,6 +50,7 @@ class Addresses:
     building: np.ndarray
     number: np.ndarray
     home: np.ndarray
+    cells: dict[str, np.ndarray]
 
 
 class Gazetteer:
@@ -97,23 +100,24 @@ class Gazetteer:
             return self.locate(table)
         columns = sorted(self.schema.with_role("address"), key=str.casefold)
         self._fields = {name: choose_field(table[name]) for name in columns}
-        readings = self._read(table)
-        self._areas = _nest(_name_areas(readings))
+        readings = {name: self._fields[name].read(table[name]) for name in columns}
         numbered = {
             name: np.mean(~np.isnan(reading.number))
             for name, reading in readings.items()
-            if reading.number is not None
+            if reading.number is not None and reading.has_numbers
         }
         # The house number is in the column that most often has one.
-        house = max(numbered, key=numbered.__getitem__, default="")
-        self._house = house if numbered.get(house, 0) > _MIN_NUMBERED else ""
+        self._house = max(numbered, key=numbered.__getitem__, default="")
+        self._learn_directory(table, readings, weights)
+        cells = self._read_areas(table, readings)
+        self._areas = _nest(_name_areas(readings))
 
         self._shared = np.empty(0, dtype=np.uint64)
-        sales = self._assemble(table, readings)
+        sales = self._assemble(table, readings, cells)
         if sales.home.any():
             homes = count_distinct(sales.home, hash_features(table, self.schema))
             self._shared = homes.keys[homes.sums > MAX_HOMES_AT_A_POINT]
-            sales = self._assemble(table, readings)
+            sales = self._assemble(table, readings, cells)
 
         self._sizes = [KeyedValues(keys, weights) for keys in sales.path.T]
         self._at_door = KeyedValues(_doors(sales), weights)
@@ -130,8 +134,34 @@ class Gazetteer:
         ]
         return sales
 
-    def _read(self, table: pd.DataFrame) -> dict[str, Reading]:
-        return {name: field.read(table[name]) for name, field in self._fields.items()}
+    def _learn_directory(
+        self, table: pd.DataFrame, readings: dict[str, Reading], weights: np.ndarray
+    ) -> None:
+        self._directory = {}
+        for name, reading in readings.items():
+            if reading.areas and not reading.has_numbers:
+                is_code = isinstance(self._fields[name], CodeField)
+                spellings = Spellings(table[name], weights, is_code)
+                prefixes = list(reading.areas.values())[-2::-1] if is_code else []
+                others = _name_areas({n: r for n, r in readings.items() if n != name})
+                cells = spellings.respell(table[name])
+                usual = UsualAreas(cells, prefixes, others, weights)
+                self._directory[name] = spellings, usual
+
+    def _read_areas(
+        self, table: pd.DataFrame, readings: dict[str, Reading]
+    ) -> dict[str, np.ndarray]:
+        """Add the columns of areas to the others' readings, and return their cells."""
+        cells = {}
+        for name, (spellings, _) in self._directory.items():
+            cells[name] = spellings.respell(table[name])
+            readings[name] = self._fields[name].read(pd.Series(cells[name]))
+        areas = _name_areas(readings)
+        for name, (_, usual) in self._directory.items():
+            if ((filled := usual.fill(cells[name], areas)) != cells[name]).any():
+                cells[name] = filled
+                readings[name] = self._fields[name].read(pd.Series(filled))
+        return cells
 
     def locate(self, table: pd.DataFrame) -> Addresses:
         """Read the addresses of some rows.
@@ -146,9 +176,19 @@ class Gazetteer:
         addresses : Addresses
             Their keys, whether or not any sale was there.
         """
-        return self._assemble(table, self._read(table))
+        readings = {
+            name: Reading() if name in self._directory else field.read(table[name])
+            for name, field in self._fields.items()
+        }
+        cells = self._read_areas(table, readings)
+        return self._assemble(table, readings, cells)
 
-    def _assemble(self, table: pd.DataFrame, readings: dict[str, Reading]) -> Addresses:
+    def _assemble(
+        self,
+        table: pd.DataFrame,
+        readings: dict[str, Reading],
+        cells: dict[str, np.ndarray],
+    ) -> Addresses:
         nothing = np.zeros(len(table), dtype=np.uint64)
         found = _name_areas(readings)
         areas = {name: found[name] for name in self._areas}
@@ -169,7 +209,7 @@ class Gazetteer:
             home = np.where(shared, mix(home, hash_features(table, self.schema)), home)
         words = {n: one.words for n, one in readings.items() if one.words is not None}
         return Addresses(
-            areas, path, words, street, within(street, house), number, home
+            areas, path, words, street, within(street, house), number, home, cells
         )
 
     def count_sales(self, addresses: Addresses) -> np.ndarray:
@@ -191,10 +231,12 @@ class Gazetteer:
         known = self.count_sales(addresses).any(axis=1)
         return np.where(known, (next(ends) + next(ends) - 1) / 2, np.nan)
 
-    def fill_coordinates(
-        self, table: pd.DataFrame, addresses: Addresses
-    ) -> pd.DataFrame:
-        """Give blank coordinates the centre of the sales in the finest known area."""
+    def standardize(self, table: pd.DataFrame, addresses: Addresses) -> pd.DataFrame:
+        """Put the addresses' ``cells`` in a table, and fill in blank coordinates.
+
+        These get the centre of the sales in the finest area that is known.
+        """
+        table = table.assign(**addresses.cells) if addresses.cells else table
         coordinates = self.schema.coordinates(table)
         blank = np.isnan(coordinates[:, 0])
         if not (self._centres and blank.any()):

@@ -22,6 +22,8 @@ _MIN_UNIQUE_TEXT = 20  # values; in a smaller table any category is nearly uniqu
 # kappa). It is under 1 because homes are altered and records have gaps.
 _MIN_AGREEMENT = 0.85
 _MIN_PAIRS = 3
+# With as little as this, over this many pairs, they are different homes.
+_NO_AGREEMENT, _MANY_PAIRS = 0.1, 30
 # Agreeing on a feature says little if two rows taken at random usually do.
 _MAX_CHANCE_AGREEMENT = 0.6
 _CODE_DIGITS = 5  # few quantities have this many digits in every row
@@ -124,6 +126,8 @@ def _as_label(
     if named_id and many and names.of_home(name):
         return Label("it is named as a property's id", rank=2)
     if names.is_bare_id(name):
+        if _repeats_elsewhere(codes, name, others):
+            return Label("it is named as an id, but repeats at other addresses")
         return Label("it is named as an id", rank=3)
     if named_id and unique and not names.of_party_or_area(name):
         return Label("it is named as an id, and nearly every row has its own", rank=5)
@@ -192,6 +196,19 @@ def _repeats_with_features(
     # Sales in one street agree on every name of a place, but not on their sizes.
     telling = kappas["number"] or kappas["category"]
     return bool(telling) and bool(np.median(telling) >= _MIN_AGREEMENT)
+
+
+def _repeats_elsewhere(
+    codes: pd.DataFrame, name: str, others: Mapping[str, ColumnInfo]
+) -> bool:
+    """Return whether it is like a serial number that starts again in each town."""
+    first, second = pair_rows(codes[name].to_numpy())
+    if len(first) < _MANY_PAIRS:
+        return False
+    address = [other for other, info in others.items() if info.role == "address"]
+    kappas = [agreement(codes[other].to_numpy(), first, second) for other in address]
+    known = [kappa for kappa in kappas if kappa is not None]
+    return bool(known) and max(known) < _NO_AGREEMENT
 
 
 def pair_rows(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from skhousing._utils.columns import to_floats
 from skhousing._utils.keys import mix
 from skhousing.schema._schema import Schema
 from skhousing.schema.levels import MISSING, factorize
+from skhousing.schema.names import of_party
 
 # Coordinates this many metres apart may be one spot, rounded differently.
 _SAME_SPOT = 1.5
@@ -67,9 +68,9 @@ def _hash_columns(
 
 
 def hash_features(table: pd.DataFrame, schema: Schema) -> np.ndarray:
-    """Hash what describes each home, apart from its place and its description."""
-    columns = _hash_columns(table, schema, schema.with_role("feature"))
-    return _combine(columns, len(table))
+    """Hash what describes each home, apart from its place, text and agent."""
+    own = [name for name in schema.with_role("feature") if not of_party(name)]
+    return _combine(_hash_columns(table, schema, own), len(table))
 
 
 def _combine(columns: list[tuple[str, np.ndarray]], n_rows: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Whether a column holds numbers, dates or categories."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 
@@ -18,6 +19,7 @@ from skhousing._utils.columns import (
 from skhousing._utils.dates import COMPACT, Dates, looks_like_dates, parse_dates
 from skhousing.schema import names, numerals
 from skhousing.schema._column import ColumnInfo, warn_of_placeholders
+from skhousing.schema.units import AREAS
 
 #: The reason of a column whose dates cannot be read without being told their order.
 AMBIGUOUS_DATES = "its dates read both day first and month first"
@@ -37,6 +39,7 @@ _MAX_OTHER_WORDS = 0.05  # commoner ones are levels, such as "Studio" among bedr
 _PLACEHOLDER = (
     r"(?i:p\.?o\.?a\.?|tb[acd]|unknown|none|missing|ask|not .*|.*request|#.*)"
 )
+_SAME_UNIT_RATIO = 3  # between typical areas; square feet and metres are 11 times apart
 _MAX_QUANTITY_LENGTH = 40  # characters
 # Without a unit, long digits around a hyphen, as in "123-4567", are a code.
 _AMOUNT = r"[^-]*|-[^-]*|\d{1,2} ?- ?\d{1,2}|.* - .*"
@@ -143,6 +146,8 @@ def _as_quantities(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
     quantities, decimal = read(cells.distinct)
     units = Counter(one.unit for one in quantities if one and one.unit)
     unit = units.most_common(1)[0][0] if units else ""
+    if unit in AREAS:
+        unit = _unit_of_bare_areas(name, [one for one in quantities if one], unit)
     # A lone letter is a part of a code, as in "12A", unless every number has it.
     if len(unit) == 1 and unit.isascii() and units[unit] < sum(map(bool, quantities)):
         return None
@@ -166,6 +171,20 @@ def _as_quantities(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
     return ColumnInfo(
         "number", reason, placeholders=placeholders, unit=unit, decimal=decimal
     )
+
+
+def _unit_of_bare_areas(name: str, areas: list[numerals.Quantity], written: str) -> str:
+    """Return the unit of the areas that are written without one, or "" if in doubt."""
+    bare = [one.value for one in areas if not one.unit]
+    others = [one.value for one in areas if one.unit == written]
+    if not bare:
+        return written
+    title = re.sub(r"[\W_]+", " ", numerals.fold(name))
+    for unit, (spelled, _) in AREAS.items():
+        if re.search(rf"\b(?:{spelled})\b", title):
+            return unit
+    small, large = sorted(np.median(values) for values in (bare, others))
+    return written if large <= _SAME_UNIT_RATIO * small else ""
 
 
 def _as_numbers(

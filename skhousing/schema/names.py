@@ -39,7 +39,7 @@ _ESTIMATE = _vocabulary(
 
 _LATITUDE = _vocabulary("lat latitude lattitude")
 _LONGITUDE = _vocabulary("lon lng long longitude longtitude")
-_POSTCODE = _vocabulary("zip postcode postal eircode plz")
+_POSTCODE = _vocabulary("zip postcode postal eircode plz cep pocztowy postnummer")
 # Kinds of area, from the one that suits a ratio study best.
 _AREAS = [
     _vocabulary("neighborhood neighbourhood nbhd"),
@@ -56,13 +56,15 @@ _ADDRESS = _vocabulary(
     "address addr adresse adress adres direccion dirección indirizzo endereço адрес "
     "地址 住所 주소"
 )
-_STREET = _vocabulary("street road strasse straat rue voie calle")
+_STREET = _vocabulary(
+    "street road strasse straat rue voie calle rua ulica улица 도로명"
+)
 #: Words that come before the number of a flat, in a column's name or in an address.
 FLAT = _vocabulary(
     "flat apt apartment unit suite app appt appartement apto piso whg wohnung lgh кв"
 )
-_DOOR = _vocabulary("house street building door voie") | FLAT
-_LABEL = _vocabulary("name code area line")
+_DOOR = _vocabulary("house street building door voie haus huis domu lokalu") | FLAT
+_LABEL = _vocabulary("name naam code area line")
 _RELATION = _vocabulary("to from in near is dist distance")
 _TEXT = _vocabulary(
     "description desc remarks notes comments summary title headline text features "
@@ -71,7 +73,7 @@ _TEXT = _vocabulary(
 
 _ID = _vocabulary("id apn pid uprn")
 _PERHAPS_ID = _vocabulary("parcel pin ref reference mls serial key")
-_NUMBER = _vocabulary("no nr num number")
+_NUMBER = _vocabulary("no nr num number nummer numero número")
 _HOME = _vocabulary("parcel property home house apn pid pin uprn")
 _RECORD = _vocabulary("doc listing sale transaction unique")
 _PARTY = _vocabulary("agent broker owner buyer seller office mail mailing email")
@@ -94,7 +96,7 @@ _KNOWN = frozenset().union(
     *(_PRICE, _AMOUNT, _DATE, _YEAR, _MONTH, _SALE, _LISTING, _EARLIER, _AVERAGE),
     *(_BUILDING, _LATITUDE, _LONGITUDE, _POSTCODE, *_AREAS, _ID, _PERHAPS_ID, _NUMBER),
     *(_HOME, _RECORD, _PARTY, _AREA_UNIT, _FLOOR_AREA, _LAND, _PER, _QUANTITY),
-    *(_PLACE, _ADDRESS, _STREET, _LABEL, {"of"}),
+    *(_PLACE, _ADDRESS, _STREET, _DOOR, _LABEL, {"of"}),
 )
 _WORD = "|".join(sorted((w for w in _KNOWN if len(w) > 1), key=len, reverse=True))
 # The second group is whatever follows the first word, as in "date" + "ofsale".
@@ -328,7 +330,7 @@ def is_house_number(name: str) -> bool:
     """Return whether it names the number of a house or a flat within its street."""
     numbered = _has(name, _NUMBER) and _has(name, _DOOR | _ADDRESS)
     plain = _has_only(name, _NUMBER | _DOOR | _ADDRESS | _HOME)
-    return (numbered and plain) or plain_name(name) in ("paon", "saon", "hausnummer")
+    return (numbered and plain) or plain_name(name) in ("paon", "saon")
 
 
 def is_building(name: str) -> bool:

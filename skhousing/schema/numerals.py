@@ -13,21 +13,27 @@ _NUMBER = r"(?:[1-9]\d{0,2}(?:[ ']\d{3})+(?!\d)|\d+)(?:[.,]\d+)*"
 _CURRENCY = "|".join([*CURRENCIES.values(), "[₠-₿元원]|dollars?|pounds?"])
 _MEASURE = "|".join(spelled for spelled, _ in (AREAS | DURATIONS).values())
 _MULTIPLIER = rf"(?!{_MEASURE})(?:{MULTIPLIERS}){_END}"
+_TO = r" ?(?:to|[-–~]) ?"
+_AMOUNT = rf"{_NUMBER}(?:{_TO}{_NUMBER})?"
 _MONEY = re.compile(
-    rf"(?:(?<![a-z])(?:{_CURRENCY})|[$€£]) ?{_NUMBER}(?: ?{_MULTIPLIER})?"
-    rf"|(?<![\d.,]){_NUMBER} ?(?:{_MULTIPLIER}(?: ?(?:{_CURRENCY}){_END})?"
+    rf"(?:(?<![a-z])(?:{_CURRENCY})|[$€£]) ?{_AMOUNT}(?: ?{_MULTIPLIER})?"
+    rf"|(?<![\d.,]){_AMOUNT} ?(?:{_MULTIPLIER}(?: ?(?:{_CURRENCY}){_END})?"
     rf"|(?:{_CURRENCY}){_END})"
 )
+# An amount in words, such as "two hundred and ten thousand", ends in a long multiplier.
+_LONG_MULTIPLIER = re.compile(rf"\b(?=\w{{4}})(?:{MULTIPLIERS})\b")
+_IN_WORDS = re.compile(rf"\b(?:{_LETTER}+[ -]){{1,6}}{_LONG_MULTIPLIER.pattern}")
 _QUANTITY = re.compile(
     rf"(?<![a-z\d])(?P<low>(?:(?<!\S)-)?{_NUMBER})"
-    rf"(?: ?(?:to|[-–~]) ?(?P<high>{_NUMBER}))?(?:(?:st|nd|rd|th){_END})?\+?"
+    rf"(?:{_TO}(?P<high>{_NUMBER})| ?\+ ?{_NUMBER})?(?:(?:st|nd|rd|th){_END})?\+?"
     rf"(?:[ -]?(?:(?P<measure>{_MEASURE}){_END}|(?P<word>{_LETTER}+|%)))?"
 )
 _LABEL = re.compile(rf"({_LETTER}+)\W*$")
 _WEAK_VOTE = 0.1  # for the decimal mark, from a number such as 1,250
 _LABEL_REACH = 20  # characters before a number in which its label must end
+_REMARK = re.compile(r"\(\D*\)\s*$")  # such as "(net)"
 # What may stand around a cell's only quantity without changing its meaning.
-_FILLER = re.compile(rf"(?:\W|and|ca?|about|approx\w*|{_CURRENCY})*")
+_FILLER = re.compile(rf"(?:\W|and|ca?|about|approx\w*|{_CURRENCY}|{_MEASURE})*")
 
 
 class Quantity(NamedTuple):
@@ -61,7 +67,8 @@ def remove_money(text: str) -> str:
     >>> remove_money("3 beds for $1.2 million or 950k, 85 m2")
     '3 beds for . or ., 85 m2'
     """
-    return _MONEY.sub(".", text)
+    text = _MONEY.sub(".", text)
+    return _IN_WORDS.sub(".", text) if _LONG_MULTIPLIER.search(text) else text
 
 
 def find_decimal_mark(texts: Iterable[str]) -> str:
@@ -81,7 +88,7 @@ def find_decimal_mark(texts: Iterable[str]) -> str:
 
 
 def find_quantities(text: str, decimal: str = ".") -> Iterator[Quantity]:
-    """Find the numbers in a text. A range counts as its middle.
+    """Find the numbers in a text. A range counts as its middle, and "3+1" as 3.
 
     Parameters
     ----------
@@ -134,6 +141,7 @@ def read_quantity(text: str, decimal: str = ".") -> Quantity | None:
     >>> read_quantity("75 years 06 months")
     Quantity(value=75.5, unit='years')
     """
+    text = _REMARK.sub("", text)
     if not _FILLER.fullmatch(_QUANTITY.sub(" ", text)):
         return None
     start = match.start() if (match := _QUANTITY.search(text)) else 0

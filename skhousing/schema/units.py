@@ -13,8 +13,12 @@ CURRENCIES = {
 }
 #: Each unit's spellings, and its size in square metres.
 AREAS = {
-    "m²": (r"m[²2]|m\^2|qm|sq\.? ?m\.?|square met(?:re|er)s?|平方?米", 1.0),
+    "m²": (
+        r"[mм][²2]|m\^2|qm|mq|sq(?:uare|\.)? ?m(?:et(?:re|er)s?|\.)?|кв\.? ?м|平方?米",
+        1.0,
+    ),
     "ft²": (r"ft[²2]|sf|sq\.? ?f(?:ee)?t\.?|square f(?:ee|oo)t", 0.09290304),
+    "yd²": (r"yd[²2]|sq(?:uare|\.)? ?y(?:a?r)?ds?\.?", 0.83612736),
     "acres": (r"acres?|ac\.?", 4046.8564224),
     "ha": ("hectares?|ha", 10_000.0),
 }

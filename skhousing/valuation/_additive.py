@@ -187,7 +187,7 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         used = weights > 0
         self.gazetteer_ = Gazetteer(schema)
         addresses = self.gazetteer_.fit_locate(table, weights)
-        table = self.gazetteer_.fill_coordinates(table, addresses)
+        table = self.gazetteer_.standardize(table, addresses)
         sales, constrained = table[used], tuple(self.monotonic_cst_)
         wide = self.wide_columns_ = WideColumns(
             sales, schema, y[used], weights[used], keep=constrained
@@ -289,7 +289,7 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     def _read(self, X: TableLike) -> tuple[pd.DataFrame, Addresses, SparseEffects]:
         table = read_homes(self, X)
         addresses = self.gazetteer_.locate(table)
-        table = self.gazetteer_.fill_coordinates(table, addresses)
+        table = self.gazetteer_.standardize(table, addresses)
         return table, addresses, self._sparse.predict(table, addresses)
 
     def _terms(self, table: pd.DataFrame, sparse: SparseEffects) -> pd.DataFrame:

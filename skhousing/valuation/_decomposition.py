@@ -26,7 +26,7 @@ class Decomposition:
     neighbors : Neighbors or None
         The nearby sales, if there are coordinates.
     table : pandas.DataFrame
-        The rows, with blank coordinates filled in from their addresses.
+        The rows, from :meth:`skhousing.schema.Gazetteer.standardize`.
     addresses : Addresses
         Their addresses.
     effects : dict of {str: ndarray}

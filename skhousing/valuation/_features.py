@@ -199,7 +199,7 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
             )
         self.additive_ = hand_down(self.schema_, additive)
         parts = self.additive_.fit_decompose(table, y, weights)
-        self._choose_columns(table, parts.terms, weights)
+        self._choose_columns(parts.table, parts.terms, weights)
         qualities = self._quality_terms(parts.terms).sum(axis=1)
         self._quality_variance = weighted_std(qualities, weights) ** 2
         self._neighborhood = NeighborhoodFeatures(

@@ -64,3 +64,9 @@ def test_the_valuation_model_uses_a_homes_own_earlier_sales(known_by):
     model = HousePriceRegressor().fit(X[:1000], np.exp(y[:1000]))
     # Without them, each home's own 0.2 would be left.
     assert np.std(np.log(model.predict(X[1000:])) - y[1000:]) < 0.09
+
+
+def test_a_table_that_cannot_tell_homes_apart_gets_a_warning(town):
+    X, y = town[0][["sale_date", "area"]][:100], np.log(town[1][:100])
+    with pytest.warns(UserWarning, match="no id or address"):
+        SalesHistoryEncoder().fit(X, y)

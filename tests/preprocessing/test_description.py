@@ -73,6 +73,8 @@ def test_noise_is_not_encoded(seed):
         ),
         lambda p: f"Only {p / 1e5:.1f} lakh",
         lambda p: f"Preis {p:,.0f} Euro".replace(",", "."),
+        lambda p: f"Cena {p / 1e5:.2f} mln",
+        lambda p: f"Harga {p / 1e4:.0f} juta",
         lambda p: f"售价{p / 1e4:.0f}万",
     ],
 )
@@ -88,6 +90,13 @@ def test_a_description_that_quotes_its_price_gains_nothing(listings, quote):
     assert list(own) == ["description_effect"]
     gain = own.corrwith(y).item() - others.corrwith(y).item()
     assert abs(gain) < 0.01
+
+
+def test_a_price_in_words_has_no_phrases():
+    words = ["two", "five", "nine"] * 30
+    texts = pd.DataFrame({"x": [f"{w} hundred and ten thousand" for w in words]})
+    encoded = DescriptionEncoder("x").fit_transform(texts, np.log([2, 5, 9] * 30))
+    assert not encoded["x_effect"].any()
 
 
 def test_quantities_become_columns():

@@ -22,6 +22,9 @@ from skhousing.schema.numerals import fold, remove_money
         (["66.5平米", "１２０平米", None], [66.5, 120, np.nan]),
         (["1st floor", "2nd floor", "11th floor"], [1, 2, 11]),
         (["3 beds", "1 bed", "5+ beds"], [3, 1, 5]),
+        (["128 + 10 m²", "90 м²", "70.5m2（壁芯）"], [128, 90, 70.5]),
+        (["900 sqft", "100 Sq. Yards", "1,100 sqft"], [900, 900, 1100]),
+        (["85", "90 m²", "120"], [85, 90, 120]),
     ],
 )
 @pytest.mark.filterwarnings("ignore:Column 'fact' holds numbers")
@@ -46,6 +49,35 @@ def test_labels_with_digits_stay_categories(cells):
     assert infer_schema(pd.DataFrame({"fact": cells * 4})).kinds == {"fact": "category"}
 
 
+def test_bare_areas_never_take_a_unit_that_does_not_fit_them():
+    cells = [*map(str, range(900, 1500, 10)), "100 sqm"]
+    table = pd.DataFrame({"total_sqft": cells, "size": cells})
+    with pytest.warns(UserWarning, match="Column 'size'.*'100 sqm'"):
+        read = infer_schema(table).read(table)
+    assert_allclose(read.iloc[[0, -1]], [[900, 900], [1076.39, np.nan]], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["01-2023", "10-2023"],
+        ["2023Q1", "2023-q4"],
+        ["Q1 2023", "4Q2023"],
+        ["1st quarter 2023", "4th Quarter 2023"],
+    ],
+)
+def test_months_and_quarters_are_dates(cells):
+    table = pd.DataFrame({"period": cells * 2})
+    dates = infer_schema(table).read(table)["period"][:2]
+    assert list(dates) == [pd.Timestamp("2023-01-01"), pd.Timestamp("2023-10-01")]
+
+
+def test_a_number_that_starts_again_in_each_town_is_no_id(register):
+    X = register[0]
+    serial = 10_000 + X.groupby(X["postcode"].str[:2]).cumcount()
+    assert infer_schema(X.assign(serial_number=serial)).id_column is None
+
+
 def test_a_quantity_in_another_kind_of_unit_is_an_error():
     schema = infer_schema(pd.DataFrame({"size": ["80 m²", "95 m²"]}))
     with pytest.raises(ValueError, match="Column 'size' must hold numbers.*'3 beds'"):
@@ -63,6 +95,8 @@ def test_a_quantity_in_another_kind_of_unit_is_an_error():
         "EUR 450000",
         "45 lakh",
         "85万",
+        "0.19-0.21 million",
+        "18 to 22 lakh",
     ],
 )
 def test_money_is_removed_with_its_words(amount):
@@ -157,3 +191,38 @@ def test_flats_share_their_building_in_any_layout(layout):
 def test_a_number_in_a_name_tells_streets_apart():
     cells = [f"{house} Ang Mo Kio Ave {n}" for n in range(1, 9) for house in (310, 420)]
     assert len(set(locate(cells, cells).street)) == 8
+
+
+def locate_both(sales, homes):
+    sales = pd.DataFrame(sales)
+    gazetteer = Gazetteer(infer_schema(sales))
+    return gazetteer.fit_locate(sales), gazetteer.locate(pd.DataFrame(homes))
+
+
+def test_a_blank_area_is_filled_in_only_as_far_as_the_rest_tells_it():
+    streets = ["Oak Road", "Elm Road", "High Street", "High Street"] * 3
+    sales = {
+        "address": [f"{n + 1} {street}" for n, street in enumerate(streets)],
+        "town": ["Bray", "Bray", "Bray", "Trim"] * 3,
+        "postcode": ["41011", "41012", "41023", "77001"] * 3,
+    }
+    homes = {
+        "address": ["50 Oak Rd", "50 High Street", "1 New Lane", "2 High Street"],
+        "town": [None, None, "BRAY ", "Navan"],
+        "postcode": [None, "77001-1234", None, "55001"],
+    }
+    sold, asked = locate_both(sales, homes)
+    assert list(asked.cells["town"]) == ["Bray", "Trim", "Bray", "Navan"]
+    assert list(asked.cells["postcode"]) == ["41011", "77001", "4101x", "55001"]
+    assert list(asked.street[:2]) == list(sold.street[[0, 3]])
+    assert not np.isin(asked.street[2:], sold.street).any()
+
+
+def test_a_road_is_no_ridge():
+    sold, _ = locate_both(*[{"address": ["5 Oak Rd", "5 Oak Ridge", "5 Oak Road"]}] * 2)
+    assert sold.home[0] == sold.home[2] != sold.home[1]
+
+
+def test_a_home_stays_one_home_with_each_new_agent():
+    sales = {"address": ["7 Oak Road"] * 3 + ["1 Elm Road"], "agent": list("ABCA")}
+    assert len(set(locate_both(sales, sales)[0].home)) == 2

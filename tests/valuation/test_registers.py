@@ -199,3 +199,24 @@ def test_a_raw_register_of_real_sales_is_fitted(shared):
     model = quick().fit(X[train], sales["price"][train])
     assert model.column_roles_["address_columns"] == ["Address", "District", "Nbhd"]
     assert model.score(X[~train], sales["price"][~train]) > 0.7
+
+
+def test_the_spelling_of_an_area_or_its_absence_changes_no_value(register):
+    X, y, _ = register
+    parts = X["address"].str.split(", ")
+    X = X.assign(address=parts.str[0], town=parts.str[1])
+    model, homes = quick().fit(X[:2500], y[:2500]), X[2500:]
+    values = model.predict(homes)
+    for town in [homes["town"].str.upper() + " ", None]:
+        assert_allclose(model.predict(homes.assign(town=town)), values)
+    blank = model.predict(homes.assign(postcode=None))
+    assert rmsle(y[2500:], blank) < 1.15 * rmsle(y[2500:], values)
+
+
+def test_ranges_hold_in_streets_that_had_no_sale(register):
+    X, y, _ = register
+    X = X.drop(columns="postcode")
+    model = PriceIntervalRegressor(quick()).fit(X[:2500], y[:2500])
+    towns = X["address"].str.split(", ").str[-1]
+    values = model.value(X.assign(address="5 Unheard Wynd, " + towns)[2500:])
+    assert 0.85 < y[2500:].between(values["low"], values["high"]).mean() < 0.99
