@@ -27,14 +27,21 @@ from skhousing.metrics import (
 ERRORS = ["rmsle", "mdape"]
 
 
-def for_catboost(X, homes, ids):
-    """Give the date as a number and each text as a category, without the id."""
+def run_catboost(X, y, homes, prices, ids, descriptions=()):
+    """Fit log price without the id. Text is a category unless it is a description."""
     table = pd.concat([X, homes]).drop(columns=ids)
     if "sale_date" in table:
         table["sale_date"] = (table["sale_date"] - X["sale_date"].min()).dt.days
     texts = list(table.select_dtypes(exclude="number"))
-    table[texts] = table[texts].apply(lambda column: pd.factorize(column)[0])
-    return table[: len(X)], table[len(X) :], texts
+    table[texts] = table[texts].astype(object).fillna("").astype(str)
+    model = CatBoostRegressor(
+        cat_features=[name for name in texts if name not in descriptions],
+        text_features=descriptions or None,
+        verbose=0,
+        allow_writing_files=False,
+    )
+    seconds = timed(model.fit, table[: len(X)], np.log(y))[0]
+    return score(prices, np.exp(model.predict(table[len(X) :]))) | {"seconds": seconds}
 
 
 def score(prices, estimates):
@@ -55,10 +62,11 @@ def run(folder, market):
         "ms_for_one_home": 1000 * timed(model.predict, homes[:1], repeats=20)[0],
     }
 
-    X, homes, texts = for_catboost(X, homes, model.schema_.with_role("id"))
-    peer = CatBoostRegressor(cat_features=texts, verbose=0, allow_writing_files=False)
-    seconds = timed(peer.fit, X, np.log(y))[0]
-    return ours, score(prices, np.exp(peer.predict(homes))) | {"seconds": seconds}
+    ids, descriptions = (model.schema_.with_role(role) for role in ("id", "text"))
+    if descriptions:
+        print(f"CatBoost on {market}, with {descriptions} as text features:")
+        show(pd.Series(run_catboost(X, y, homes, prices, ids, descriptions)), 4)
+    return ours, run_catboost(X, y, homes, prices, ids)
 
 
 def compare(folder, markets):

@@ -1,5 +1,7 @@
 """Solve a sparse ridge regression for several targets at once."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import linalg, sparse
 
@@ -16,22 +18,40 @@ class RidgeSystem:
     They are solved by preconditioned conjugate gradients (Saad 2003, Iterative Methods
     for Sparse Linear Systems, algorithm 9.1). SciPy's takes only one target at a time,
     which reads the design once for each.
+
+    Most streets and stretches have one sale. A column with one row only adds to that
+    row's variance, so it is left out of the equations and solved for afterwards.
     """
 
     def __init__(
         self, X: sparse.csr_array, weights: np.ndarray, penalties: np.ndarray
     ) -> None:
         ones = sparse.csr_array(np.ones((X.shape[0], 1)))
-        self.X, self.weights = sparse.hstack([X, ones], format="csr"), weights[:, None]
-        self.diagonal = weights @ self.X.power(2)
-        stiffness = self.diagonal / np.append(penalties, _INTERCEPT_PENALTY)
+        X, self.weights = sparse.hstack([X, ones], format="csr"), weights
+        self.is_lone = np.bincount(X.indices, minlength=X.shape[1]) <= 1
+        self.is_lone[-1] = False
+        self.X, self.lone = X[:, ~self.is_lone], X[:, self.is_lone]
+        self.squares, self.lone_squares = self.X.power(2), self.lone.power(2)
+
+        weights, penalties, _ = self._reduce(penalties)
+        stiffness = weights @ self.squares / penalties
         self.dense = np.argsort(-stiffness, kind="stable")[:_DENSE_COLUMNS]
         columns = self.X[:, self.dense]
-        self.gram = (columns.T @ columns.multiply(self.weights).tocsr()).toarray()
+        shares = weights[:, None] / weights.sum()
+        self.gram = (columns.T @ columns.multiply(shares).tocsr()).toarray()
+
+    def _reduce(self, penalties: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return the rows' weights, and the shared and lone columns' penalties."""
+        penalties = np.append(penalties, _INTERCEPT_PENALTY)
+        of_lone = penalties[self.is_lone]
+        weights = self.weights / (
+            1 + self.weights * (self.lone_squares @ (1 / of_lone))
+        )
+        return weights, penalties[~self.is_lone], of_lone
 
     def predict(self, coef: np.ndarray) -> np.ndarray:
         """Return the fitted values of each column of coefficients."""
-        return self.X @ coef
+        return self.X @ coef[~self.is_lone] + self.lone @ coef[self.is_lone]
 
     def solve(
         self,
@@ -41,12 +61,14 @@ class RidgeSystem:
         start: np.ndarray | None = None,
         kept: np.ndarray | None = None,
         max_steps: int = _MAX_STEPS,
+        tolerance: float = _TOLERANCE,
     ) -> np.ndarray:
         """Return coefficients for each target, or for each column of rows ``kept``."""
-        weights = self.weights if kept is None else self.weights * kept
-        penalties = np.append(penalties, _INTERCEPT_PENALTY)
-        factor = linalg.lu_factor(self.gram + np.diag(penalties[self.dense]))
-        diagonal = (self.diagonal + penalties)[:, None]
+        weights, penalties, of_lone = self._reduce(penalties)
+        gram = weights.sum() * self.gram + np.diag(penalties[self.dense])
+        factor = linalg.lu_factor(gram)
+        diagonal = (weights @ self.squares + penalties)[:, None]
+        weights = weights[:, None] * (1 if kept is None else kept)
 
         def multiply(coef: np.ndarray) -> np.ndarray:
             return self.X.T @ (weights * (self.X @ coef)) + penalties[:, None] * coef
@@ -56,24 +78,41 @@ class RidgeSystem:
             step[self.dense] = linalg.lu_solve(factor, residual[self.dense])
             return step
 
-        residual = self.X.T @ (weights * targets)
-        goal = _TOLERANCE**2 * _dot(residual, precondition(residual))
-        coef = np.zeros_like(residual) if start is None else start.copy()
-        if start is not None:
-            residual -= multiply(coef)
-        direction = precondition(residual)
-        error = _dot(residual, direction)
-        for _ in range(max_steps):
-            if (error <= goal).all():
-                break
-            product = multiply(direction)
-            length = _divide(error, _dot(direction, product))
-            coef += length * direction
-            residual -= length * product
-            step = precondition(residual)
-            previous, error = error, _dot(residual, step)
-            direction = step + _divide(error, previous) * direction
+        right = self.X.T @ (weights * targets)
+        start = None if start is None else start[~self.is_lone]
+        shared = _iterate(multiply, precondition, right, start, max_steps, tolerance)
+        errors = weights * (targets - self.X @ shared)
+        coef = np.empty((len(self.is_lone), shared.shape[1]))
+        coef[~self.is_lone] = shared
+        coef[self.is_lone] = self.lone.T @ errors / of_lone[:, None]
         return coef
+
+
+def _iterate(
+    multiply: Callable[[np.ndarray], np.ndarray],
+    precondition: Callable[[np.ndarray], np.ndarray],
+    right: np.ndarray,
+    start: np.ndarray | None,
+    max_steps: int,
+    tolerance: float,
+) -> np.ndarray:
+    """Solve ``multiply(coef) = right``, each column by its own steps."""
+    goal = tolerance**2 * _dot(right, precondition(right))
+    coef = np.zeros_like(right) if start is None else start.copy()
+    residual = right.copy() if start is None else right - multiply(coef)
+    direction = precondition(residual)
+    error = _dot(residual, direction)
+    for _ in range(max_steps):
+        if (error <= goal).all():
+            break
+        product = multiply(direction)
+        length = _divide(error, _dot(direction, product))
+        coef += length * direction
+        residual -= length * product
+        step = precondition(residual)
+        previous, error = error, _dot(residual, step)
+        direction = step + _divide(error, previous) * direction
+    return coef
 
 
 def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:

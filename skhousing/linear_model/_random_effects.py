@@ -21,7 +21,9 @@ _SIMULATED_ROWS, _MIN_SIMULATIONS, _MAX_SIMULATIONS = 20_000, 2, 10
 # variance. It keeps a block that the rows say nothing about from drifting.
 _PRIOR_EFFECTS, _PRIOR_VARIANCE = 0.5, 0.01
 # While the variances still change, a rough solution will do.
-_ROUGH_STEPS = 10
+_ROUGH_STEPS = 6
+# Leaving out a fold moves the effects by far more than this share.
+_HELD_OUT_TOLERANCE = 1e-2
 # With less noise than this share of y's variance, the equations are ill-conditioned.
 _MIN_NOISE = 1e-4
 
@@ -125,7 +127,8 @@ class RandomEffectsRegressor(RegressorMixin, BaseEstimator):
             )
         block, names = pd.factorize(np.asarray(labels))
         random = check_random_state(self.random_state)
-        design, y, weights = _merge_copies(design, y, weights, random)
+        rows, weights = _merge_copies(design, y, weights, random)
+        design, y = design[rows], y[rows]
         mean = np.average(y, weights=weights)
         with limit_blas_threads(1):
             variances, noise, coef = _estimate(
@@ -171,13 +174,18 @@ class RandomEffectsRegressor(RegressorMixin, BaseEstimator):
             Each column is learned from the rows of the other folds.
         """
         check_is_fitted(self)
-        X, y, weights = self._check_rows(X, y, sample_weight, reset=False)
-        kept = folds[:, None] != np.arange(folds.max() + 1)
+        design, y, weights = self._check_rows(X, y, sample_weight, reset=False)
+        random = check_random_state(self.random_state)
+        rows, weights = _merge_copies(design, y, weights, random, folds)
+        kept = folds[rows, None] != np.arange(folds.max() + 1)
         with limit_blas_threads(1):
-            system = RidgeSystem(X, weights, self._penalties)
-            targets = (y - self.intercept_)[:, None]
+            system = RidgeSystem(design[rows], weights, self._penalties)
+            targets = y[rows, None] - self.intercept_
             # From zero, as a start at coef_ would carry each fold's own prices.
-            return system.solve(targets, self._penalties, kept=kept)[:-1]
+            coef = system.solve(
+                targets, self._penalties, kept=kept, tolerance=_HELD_OUT_TOLERANCE
+            )
+        return coef[:-1]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Predict the target.
@@ -203,16 +211,19 @@ class RandomEffectsRegressor(RegressorMixin, BaseEstimator):
 
 
 def _merge_copies(
-    X: sparse.csr_array, y: np.ndarray, weights: np.ndarray, random: Any
-) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
-    """Merge repeated rows and sort them, so that their order cannot change a fit."""
-    keys = X @ random.uniform(size=X.shape[1])
+    X: sparse.csr_array,
+    y: np.ndarray,
+    weights: np.ndarray,
+    random: Any,
+    folds: np.ndarray | int = 0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct rows and their weights, in an order of their own."""
+    keys = X @ random.uniform(size=X.shape[1]) + folds
     order = np.lexsort((y, keys))
     order = order[weights[order] > 0]
     differs = (np.diff(keys[order]) != 0) | (np.diff(y[order]) != 0)
     starts = np.flatnonzero(np.append(True, differs))
-    rows = order[starts]
-    return X[rows], y[rows], np.add.reduceat(weights[order], starts)
+    return order[starts], np.add.reduceat(weights[order], starts)
 
 
 def _estimate(

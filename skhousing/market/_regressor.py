@@ -17,6 +17,7 @@ from skhousing._utils.frames import (
     is_frame,
     like_input,
 )
+from skhousing._utils.memo import share_parsing
 from skhousing._utils.meta import MetaRegressor, accept_weights, optional_weights
 from skhousing._utils.validation import check_prices, check_weights, describe_rows
 from skhousing._utils.wrappers import mentioned_strings
@@ -151,6 +152,7 @@ class MarketIndexRegressor(MetaRegressor):
     def _default_regressor(self) -> BaseEstimator:
         return LogTargetRegressor(accept_weights(GAMRegressor()))
 
+    @share_parsing()
     def fit(
         self,
         X: TableLike,

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import as_text
 from skhousing._utils.keys import hash_text, mix
+from skhousing._utils.memo import parse_once
 from skhousing.linear_model import ShrunkenEffects, SparseTerm
 from skhousing.schema import numerals, to_words
 from skhousing.schema.units import AREAS, DURATIONS
@@ -49,29 +51,31 @@ class TextTerms:
 
     def __init__(self, column: pd.Series, output: str) -> None:
         self.name, self.output = str(column.name), output
-        texts = sorted(set(filter(None, _distinct(column)[1])))
+        texts = sorted(set(filter(None, parse_once(_distinct, column)[1])))
         texts = texts[:: 1 + len(texts) // _PROBE]
         self._decimal = numerals.find_decimal_mark(texts)
-        found = [
-            q for text in texts for q in numerals.find_quantities(text, self._decimal)
-        ]
-        areas = Counter(one.unit for one in found if one.unit in AREAS)
+        found = [self._find(text) for text in texts]
+        areas = Counter(one.unit for one in chain(*found) if one.unit in AREAS)
         self._area_unit = max(areas, key=areas.__getitem__, default="")
-        table = pd.DataFrame([self._read(text) for text in texts], dtype=float)
-        safe = [unit for unit in table if _is_measure(unit) or _is_count(table[unit])]
-        counts = table[safe].count()[table[safe].nunique() >= _MIN_VALUES]
-        counts = counts[counts >= _MIN_SHARE * len(texts)].nlargest(_MAX_QUANTITIES)
-        self.units = list(counts.index)
+        read = [self._by_unit(quantities) for quantities in found]
+        counts = Counter(chain(*read)).most_common()
+        common = [unit for unit, count in counts if count >= _MIN_SHARE * len(texts)]
+        table = pd.DataFrame(read, columns=common, dtype=float)
+        self.units = [unit for unit in common if _is_usable(table[unit])]
+        self.units = self.units[:_MAX_QUANTITIES]
         shares = np.linspace(0, 1, _N_KNOTS)
         self._knots = {
             unit: np.unique(np.nanquantile(np.arcsinh(table[unit]), shares))
             for unit in self.units
         }
 
-    def _read(self, text: str) -> dict[str, float]:
+    def _find(self, text: str) -> list[numerals.Quantity]:
+        return list(numerals.find_quantities(text, self._decimal))
+
+    def _by_unit(self, quantities: list[numerals.Quantity]) -> dict[str, float]:
         """Return a text's first quantity in each unit, and its second area."""
         found: dict[str, float] = {}
-        for quantity in numerals.find_quantities(text, self._decimal):
+        for quantity in quantities:
             if quantity.unit in AREAS and self._area_unit:
                 unit = self._area_unit
                 name = f"second {unit}" if unit in found else unit
@@ -97,7 +101,7 @@ class TextTerms:
         quantities : dict of {str: ndarray}
             By unit, with NaN where a text has none.
         """
-        codes, texts = _distinct(table[self.name])
+        codes, texts = parse_once(_distinct, table[self.name])
         terms = {
             f"{self.name} ({kind})": _make_term(kind, phrases, self.output)
             for kind, phrases in _find_phrases(codes, texts)
@@ -106,7 +110,7 @@ class TextTerms:
         is_blank = np.array([not text for text in texts])[codes]
         terms[f"{self.name} (blank)"] = SparseTerm.of_numbers(is_blank.astype(float))
 
-        read = [self._read(text) for text in texts] if self.units else []
+        read = [self._by_unit(self._find(text)) for text in texts] if self.units else []
         quantities = {}
         for unit, knots in self._knots.items():
             values = np.array([found.get(unit, np.nan) for found in read])[codes]
@@ -122,11 +126,12 @@ class TextTerms:
         return terms, quantities
 
 
-def _is_measure(unit: str) -> bool:
-    return unit.removeprefix("second ") in AREAS | DURATIONS
-
-
-def _is_count(values: pd.Series) -> bool:
+def _is_usable(values: pd.Series) -> bool:
+    """Return whether a quantity varies, and is a measure or a count."""
+    if values.nunique() < _MIN_VALUES:
+        return False
+    if str(values.name).removeprefix("second ") in AREAS | DURATIONS:
+        return True
     usual = (values % 0.5 == 0) & (values <= _MAX_USUAL_COUNT)
     return usual.sum() >= _USUAL_SHARE * values.count()
 

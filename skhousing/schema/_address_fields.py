@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.keys import hash_text
+from skhousing._utils.memo import parse_once
 from skhousing.schema import levels, names
 from skhousing.schema._abbreviations import Abbreviations
 from skhousing.schema._words import to_words
@@ -76,7 +77,8 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 def choose_field(column: pd.Series) -> "CodeField | NumberField | TextField":
     """Learn how to read a column."""
-    name, texts = str(column.name), sorted(set(filter(None, _distinct(column)[1])))
+    name = str(column.name)
+    texts = sorted(set(filter(None, parse_once(_distinct, column)[1])))
     sample = texts[:: 1 + len(texts) // _PROBE] or [""]
     if names.is_house_number(name):
         return NumberField()
@@ -199,7 +201,7 @@ class TextField:
 
     def read(self, column: pd.Series) -> Reading:
         """Read the areas, the words and the numbers."""
-        codes, texts = _distinct(column)
+        codes, texts = parse_once(_distinct, column)
         texts, postcodes = self._split_codes(texts)
         reading = _read_codes(codes, postcodes) if postcodes else Reading()
         named, houses, flats = zip(*map(self._split_numbers, texts), strict=True)

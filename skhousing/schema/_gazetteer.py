@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.keys import KeyedValues, count_distinct, find_keys, mix, within
+from skhousing._utils.memo import parse_once
 from skhousing.schema._address_fields import Area, CodeField, Reading, choose_field
 from skhousing.schema._directory import Spellings, UsualAreas
 from skhousing.schema._identity import MAX_HOMES_AT_A_POINT, hash_features
@@ -99,8 +100,8 @@ class Gazetteer:
             self.fit_locate(table[weights > 0], weights[weights > 0])
             return self.locate(table)
         columns = sorted(self.schema.with_role("address"), key=str.casefold)
-        self._fields = {name: choose_field(table[name]) for name in columns}
-        readings = {name: self._fields[name].read(table[name]) for name in columns}
+        self._fields = {n: parse_once(choose_field, table[n]) for n in columns}
+        readings = {name: self._read(name, table[name]) for name in columns}
         numbered = {
             name: np.mean(~np.isnan(reading.number))
             for name, reading in readings.items()
@@ -134,6 +135,9 @@ class Gazetteer:
         ]
         return sales
 
+    def _read(self, name: str, column: pd.Series) -> Reading:
+        return parse_once(self._fields[name].read, column)
+
     def _learn_directory(
         self, table: pd.DataFrame, readings: dict[str, Reading], weights: np.ndarray
     ) -> None:
@@ -155,12 +159,12 @@ class Gazetteer:
         cells = {}
         for name, (spellings, _) in self._directory.items():
             cells[name] = spellings.respell(table[name])
-            readings[name] = self._fields[name].read(pd.Series(cells[name]))
+            readings[name] = self._read(name, pd.Series(cells[name], name=name))
         areas = _name_areas(readings)
         for name, (_, usual) in self._directory.items():
             if ((filled := usual.fill(cells[name], areas)) != cells[name]).any():
                 cells[name] = filled
-                readings[name] = self._fields[name].read(pd.Series(filled))
+                readings[name] = self._read(name, pd.Series(filled, name=name))
         return cells
 
     def locate(self, table: pd.DataFrame) -> Addresses:
@@ -177,8 +181,8 @@ class Gazetteer:
             Their keys, whether or not any sale was there.
         """
         readings = {
-            name: Reading() if name in self._directory else field.read(table[name])
-            for name, field in self._fields.items()
+            n: Reading() if n in self._directory else self._read(n, table[n])
+            for n in self._fields
         }
         cells = self._read_areas(table, readings)
         return self._assemble(table, readings, cells)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from skhousing.schema.units import AREAS, CURRENCIES, DURATIONS, MULTIPLIERS
@@ -24,7 +25,7 @@ _MONEY = re.compile(
 _LONG_MULTIPLIER = re.compile(rf"\b(?=\w{{4}})(?:{MULTIPLIERS})\b")
 _IN_WORDS = re.compile(rf"\b(?:{_LETTER}+[ -]){{1,6}}{_LONG_MULTIPLIER.pattern}")
 _QUANTITY = re.compile(
-    rf"(?<![a-z\d])(?P<low>(?:(?<!\S)-)?{_NUMBER})"
+    rf"(?=[-\d])(?<![a-z\d])(?P<low>(?:(?<!\S)-)?{_NUMBER})"
     rf"(?:{_TO}(?P<high>{_NUMBER})| ?\+ ?{_NUMBER})?(?:(?:st|nd|rd|th){_END})?\+?"
     rf"(?:[ -]?(?:(?P<measure>{_MEASURE}){_END}|(?P<word>{_LETTER}+|%)))?"
 )
@@ -174,6 +175,7 @@ def _to_float(digits: str, decimal: str) -> float:
     return float(number) if re.fullmatch(r"-?[\d.]{1,30}", number) else float("nan")
 
 
+@cache
 def _name_measure(written: str) -> str:
     measures = (AREAS | DURATIONS).items()
     return next(
