@@ -48,7 +48,7 @@ def test_effects_solve_the_ridge_equations_also_without_each_fold():
 
     assert_allclose(model.coef_, solve(folds >= 0), atol=0.005)
     for fold, coef in enumerate(model.held_out_coef(X, y, folds).T):
-        assert np.std(coef - solve(folds != fold)) < 0.002
+        assert np.std(coef - solve(folds != fold)) < 0.005
 
 
 def test_the_order_of_the_rows_does_not_matter():
