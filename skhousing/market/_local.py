@@ -7,7 +7,7 @@ import pandas as pd
 
 from skhousing._utils.geometry import find_centre, to_plane
 from skhousing._utils.keys import find_keys, mix
-from skhousing._utils.stats import analyze_variance, weighted_quantile
+from skhousing._utils.stats import analyze_variance, group_means, weighted_quantile
 from skhousing.linear_model import ShrunkenEffects, SparseTerm
 from skhousing.schema import Area, Gazetteer, Schema, levels
 
@@ -112,6 +112,8 @@ class LocalMarkets:
         thirds = np.searchsorted(
             weighted_quantile(years, weights, [1 / 3, 2 / 3]), years
         )
+        # What all the markets do together is for the overall index.
+        residuals = residuals - group_means(thirds, residuals, weights)
         for name, area in groupings.items():
             markets = pd.factorize(area.keys)[0]
             counts = np.bincount(markets, weights)
