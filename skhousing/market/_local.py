@@ -112,6 +112,7 @@ class LocalMarkets:
         thirds = np.searchsorted(
             weighted_quantile(years, weights, [1 / 3, 2 / 3]), years
         )
+        thirds = pd.factorize(thirds)[0]  # With few dates, one may be empty.
         # What all the markets do together is for the overall index.
         residuals = residuals - group_means(thirds, residuals, weights)
         for name, area in groupings.items():
