@@ -2,6 +2,7 @@
 
 from skhousing.calibration import PriceIntervalRegressor
 from skhousing.compose import LogTargetRegressor
+from skhousing.evidence import ThinEvidenceRegressor
 from skhousing.gam import GAMRegressor
 from skhousing.linear_model import NormalEquationRegressor, RandomEffectsRegressor
 from skhousing.market import (
@@ -26,7 +27,7 @@ from skhousing.valuation import (
     TreeFeatureEncoder,
 )
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "AdditiveRegressor",
@@ -50,5 +51,6 @@ __all__ = [
     "SaleDateSplit",
     "SalesHistoryEncoder",
     "SpatialBlockKFold",
+    "ThinEvidenceRegressor",
     "TreeFeatureEncoder",
 ]

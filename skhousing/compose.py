@@ -26,12 +26,20 @@ from skhousing.base import (
 
 __all__ = ["LogTargetRegressor"]
 
+# No prediction goes further than this factor beyond the prices that were seen.
+_REACH = 10.0
+# The first partition may hold only the cheapest sales, or only the dearest.
+_REACH_FROM_HEAD = 1000.0
+
 
 class LogTargetRegressor(MetaRegressor):
     """Fit a regressor on log price, and predict in currency.
 
     Errors in prices grow with the price, so most models do better on the log. X reaches
     the regressor untouched, so a pipeline can select columns by name.
+
+    A straight line in logs overflows for a mistyped size. So predictions stop at a tenth
+    of the lowest price seen, and at ten times the highest.
 
     Parameters
     ----------
@@ -132,6 +140,7 @@ class LogTargetRegressor(MetaRegressor):
         params, split_params = self._route(given, fit_params)
         regressor = self._get_regressor()
         self.regressor_ = clone(regressor).fit(X, log_prices, **params)
+        self._limits = _widen(log_prices[weights > 0], _REACH)
         self.correction_ = 1.0
         if self.estimate == "mean":
             total = weight = 0.0
@@ -140,7 +149,9 @@ class LogTargetRegressor(MetaRegressor):
             )
             for train, test in folds:
                 model = fit_rows(regressor, X, log_prices, train, params)
-                predicted = np.ravel(model.predict(take_rows(X, test)))
+                predicted = np.ravel(model.predict(take_rows(X, test))).clip(
+                    *self._limits
+                )
                 total += weights[test] @ np.exp(log_prices[test] - predicted)
                 weight += weights[test].sum()
             self.correction_ = float(total / weight)
@@ -164,7 +175,9 @@ class LogTargetRegressor(MetaRegressor):
                 "fit_partitions holds no rows out, so it needs estimate='median'."
             )
         regressor = clone(self._get_regressor())
-        self.regressor_ = fit_on_partitions(regressor, partitions.map(_take_logs))
+        in_logs = partitions.map(_take_logs)
+        self.regressor_ = fit_on_partitions(regressor, in_logs)
+        self._limits = _widen(in_logs.head[1], _REACH_FROM_HEAD)
         self.correction_ = 1.0
         return self
 
@@ -183,7 +196,10 @@ class LogTargetRegressor(MetaRegressor):
         """
         check_is_fitted(self)
         log_prices = np.asarray(self.regressor_.predict(X), dtype=float).ravel()
-        return self.correction_ * np.exp(log_prices)
+        return self._to_prices(log_prices)
+
+    def _to_prices(self, log_prices: np.ndarray) -> np.ndarray:
+        return self.correction_ * np.exp(log_prices.clip(*self._limits))
 
     def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
         """Split the predicted prices by column.
@@ -202,6 +218,13 @@ class LogTargetRegressor(MetaRegressor):
         """
         check_is_fitted(self)
         in_logs = predict_contributions(self.regressor_, X, **kwargs)
+        totals = in_logs.total()
+        if (beyond := totals != totals.clip(*self._limits)).any():
+            # The columns keep their proportions, and shrink to fit the limit.
+            base, shares = in_logs.base_value, np.ones(len(totals))
+            room = totals.clip(*self._limits) - base
+            np.divide(room, totals - base, out=shares, where=beyond & (totals != base))
+            in_logs = Contributions(base, in_logs.values.mul(shares, axis=0))
         return (in_logs + np.log(self.correction_)).exp()
 
     def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
@@ -221,7 +244,7 @@ class LogTargetRegressor(MetaRegressor):
         """
         check_is_fitted(self)
         log_prices, features = predict_with_uncertainty(self.regressor_, X)
-        return self.correction_ * np.exp(log_prices), features
+        return self._to_prices(log_prices), features
 
     @property
     def n_features_in_(self) -> int:
@@ -238,6 +261,11 @@ class LogTargetRegressor(MetaRegressor):
         if self.regressor is not None:
             tags.input_tags.sparse = get_tags(self.regressor).input_tags.sparse
         return tags
+
+
+def _widen(log_prices: np.ndarray, factor: float) -> tuple[float, float]:
+    margin = np.log(factor)
+    return float(log_prices.min() - margin), float(log_prices.max() + margin)
 
 
 def _take_logs(X: TableLike, y: np.ndarray, sample_weight: Any) -> tuple[Any, Any, Any]:

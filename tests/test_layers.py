@@ -15,7 +15,7 @@ LAYERS = [
     "schema base",
     "compose linear_model gam metrics model_selection datasets io",
     "preprocessing",
-    "spatial market",
+    "spatial market evidence",
     "valuation",
     "calibration",
     "inspection evaluation",

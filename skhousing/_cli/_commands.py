@@ -51,6 +51,9 @@ def value(arguments: Namespace) -> None:
     sales = _prepare(arguments)
     # Columns that no model reads are copied as text, so they cannot be ambiguous.
     kinds = {plain_name(name): kind for name, kind in sales.kinds().items()}
+    if not arguments.own_dates:
+        for name in [*sales.schema.date_columns, *sales.date_parts]:
+            del kinds[plain_name(name)]
     kinds[plain_name(arguments.asking or "")] = "number"
     homes = read_sales(
         arguments.homes,
@@ -63,6 +66,8 @@ def value(arguments: Namespace) -> None:
     valuation = value_homes(
         sales,
         homes,
+        as_of=arguments.as_of,
+        own_dates=arguments.own_dates,
         asking_price=arguments.asking,
         confidence_level=arguments.confidence,
         n_comparables=arguments.comparables,
@@ -82,7 +87,7 @@ def demo(arguments: Namespace) -> None:
     _evaluate(sales, folder / "report.html", "Ames, Iowa", 0.9, True)
 
     print(f"\nValuing the last {_DEMO_HOMES} sales, which were kept out.")
-    valuation = value_homes(sales, homes, verbose=True)
+    valuation = value_homes(sales, homes, own_dates=True, verbose=True)
     shown = valuation.values[["value", "low", "high"]].assign(
         sold_for=homes["SalePrice"].to_numpy()
     )
@@ -148,8 +153,12 @@ def _write(valuation: Valuation, own: pd.DataFrame, output: Path, title: str) ->
     page = output.with_suffix(".html")
     valuation.write_table(output, own)
     valuation.write_html(page, title)
+    date = valuation.as_of
+    date = date.date() if isinstance(date, pd.Timestamp) else date
+    as_of = "" if date is None else f" as of {date}"
     print(
-        f"Wrote {output} and {page}, with {valuation.confidence_level:.0%} ranges.",
+        f"Wrote {output} and {page}: values{as_of}, with "
+        f"{valuation.confidence_level:.0%} ranges.",
         flush=True,
     )
 

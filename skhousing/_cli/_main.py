@@ -20,6 +20,7 @@ _FLAGS = {
     r"\bcoordinate_columns\b": "--coordinates",
     r"\bcoordinate_units\b": "--units",
     r"\basking_price\b": "--asking",
+    r"^(as|own)_(of|dates)\b": r"--\1-\2",
     r"\bconfidence_level\b": "--confidence",
     r"\bn_comparables\b": "--comparables",
     r"\bwith (names|sheet|drop)\.": r"with --\1.",
@@ -164,7 +165,17 @@ def _make_parser() -> ArgumentParser:
         "value", summary, "values.csv", "a .csv or .xlsx; a .html goes beside it"
     )
     _add_shared_options(value)
-    value.add_argument("homes", type=Path, help="the homes, with the sales' columns")
+    value.add_argument("homes", type=Path, help="with any of the sales' columns")
+    value.add_argument(
+        "--as-of",
+        metavar="DATE",
+        help="value every home at this date (default: that of the last sale)",
+    )
+    value.add_argument(
+        "--own-dates",
+        action="store_true",
+        help="value each home at the date in its own row, if it has one",
+    )
     value.add_argument("--asking", metavar="COLUMN", help="asking prices to judge")
     value.add_argument(
         "--comparables",

@@ -5,11 +5,22 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from skhousing._utils.columns import find_containers
+
 
 def hash_text(texts: Iterable[str]) -> np.ndarray:
     """Return the key of each text, and 0 for an empty one."""
     array = np.array(list(texts), dtype=object)
     return pd.util.hash_array(array, categorize=False) * (array != "")
+
+
+def hash_rows(table: pd.DataFrame) -> np.ndarray:
+    """Return a key for each row, which is equal for rows that repeat exactly."""
+    keys = np.zeros(len(table), dtype=np.uint64)
+    for _, column in table.items():
+        cells = column.astype(str) if find_containers(column).any() else column
+        keys = mix(keys, pd.factorize(cells)[0] + 1)
+    return keys
 
 
 def mix(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.model_selection import KFold, check_cv
@@ -18,7 +20,12 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import has_fit_parameter
 
-from skhousing._utils.frames import TableLike, count_rows, take_rows
+from skhousing._utils.frames import TableLike, as_table, count_rows, take_rows
+from skhousing._utils.keys import hash_rows, mix
+
+# Where rows repeat more often than this on average, the table is too coarse to tell its
+# sales apart, and they are not copies.
+_MAX_COPIES = 3
 
 
 def weight_params(estimator: BaseEstimator, weights: ArrayLike) -> dict[str, Any]:
@@ -51,12 +58,32 @@ def accept_weights(estimator: BaseEstimator) -> BaseEstimator:
 def split_rows(
     cv: Any, X: TableLike, y: Any, random_state: Any, **params: Any
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Split by ``cv``. A number means shuffled folds, as rows often come sorted."""
-    if isinstance(cv, int | np.integer):
-        if (n_samples := count_rows(X)) < 2:
-            raise ValueError("Cross-fitting needs two rows or more; got 1 sample.")
-        cv = KFold(min(cv, n_samples), shuffle=True, random_state=random_state)
-    return check_cv(cv).split(X, y, **params)
+    """Split by ``cv``. A number means shuffled folds, as rows often come sorted.
+
+    Rows that repeat exactly, with their y, then stay in one fold.
+    """
+    if not isinstance(cv, int | np.integer):
+        return check_cv(cv).split(X, y, **params)
+    if (n_samples := count_rows(X)) < 2:
+        raise ValueError("Cross-fitting needs two rows or more; got 1 sample.")
+    sales = np.arange(n_samples) if sparse.issparse(X) else label_sales(as_table(X), y)
+    n_sales = sales.max() + 1
+    splitter = KFold(min(cv, n_sales), shuffle=True, random_state=random_state)
+    held_out = (np.isin(sales, test) for _, test in splitter.split(range(n_sales)))
+    return ((np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out)
+
+
+def label_sales(table: pd.DataFrame, y: np.ndarray | None) -> np.ndarray:
+    """Label rows from 0 as they come. One that repeats another, with its y, shares it."""
+    keys = np.zeros(len(table), dtype=np.uint64)
+    rows = np.arange(len(table))
+    if y is not None:
+        keys = pd.util.hash_array(np.asarray(y, dtype=float))
+        rows = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
+    keys[rows] = mix(keys[rows], hash_rows(table.iloc[rows]))
+    labels, distinct = pd.factorize(keys)
+    are_copies = len(distinct) > 1 and len(table) <= _MAX_COPIES * len(distinct)
+    return labels if are_copies else np.arange(len(table))
 
 
 def fit_rows(
@@ -67,11 +94,20 @@ def fit_rows(
     params: Mapping[str, Any],
 ) -> BaseEstimator:
     """Fit a clone of an estimator on some of the rows."""
-    params = {
-        name: take_rows(value, rows) if _is_per_row(value, len(y)) else value
+    if len(rows) == len(y) and (np.diff(rows) == 1).all():
+        return clone(estimator).fit(X, y, **params)
+    params = take_params(params, rows, len(y))
+    return clone(estimator).fit(take_rows(X, rows), y[rows], **params)
+
+
+def take_params(
+    params: Mapping[str, Any], rows: np.ndarray, n_samples: int
+) -> dict[str, Any]:
+    """Select some rows of those parameters of ``fit`` that have a value for each."""
+    return {
+        name: take_rows(value, rows) if _is_per_row(value, n_samples) else value
         for name, value in params.items()
     }
-    return clone(estimator).fit(take_rows(X, rows), y[rows], **params)
 
 
 def _is_per_row(value: Any, n_samples: int) -> bool:

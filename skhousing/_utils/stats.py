@@ -6,6 +6,8 @@ from scipy import stats
 
 #: A normal curve's standard deviation over its median absolute deviation.
 SD_PER_MAD = 1.4826
+#: And over its mean absolute deviation.
+SD_PER_MEAN_ERROR = 1.25
 # Nine tenths of a normal curve lie within this many standard deviations.
 _NORMAL_90 = 1.645
 # In standard deviations. Huber's loss is linear past the first, which about 1% of

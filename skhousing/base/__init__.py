@@ -12,12 +12,14 @@ from skhousing.base._models import (
     find_part,
     fits_log_prices,
     has_intervals,
+    highest_level,
     predict_with_interval,
     predict_with_uncertainty,
     unwrap,
 )
 from skhousing.base._partitions import Partitions, fit_on_partitions
 from skhousing.base._protocols import (
+    BLANK_EFFECT,
     SupportsContributions,
     SupportsCurves,
     SupportsIntervals,
@@ -32,6 +34,7 @@ from skhousing.base._protocols import (
 )
 
 __all__ = [
+    "BLANK_EFFECT",
     "Contributions",
     "Partitions",
     "SupportsContributions",
@@ -48,6 +51,7 @@ __all__ = [
     "fit_on_partitions",
     "fits_log_prices",
     "has_intervals",
+    "highest_level",
     "predict_contributions",
     "predict_with_interval",
     "predict_with_uncertainty",

@@ -12,7 +12,7 @@ from scipy.special import exprel
 class Contributions:
     """Predictions as a base value plus what each column adds.
 
-    They can be added to each other, and multiplied by a number.
+    They can be added to each other, and multiplied by a number or by one for each row.
 
     Attributes
     ----------
@@ -65,5 +65,5 @@ class Contributions:
         both = pd.concat([self.values, other.values], axis=1)
         return Contributions(self.base_value + other.base_value, both).rename({})
 
-    def __mul__(self, factor: float) -> "Contributions":
-        return Contributions(self.base_value * factor, self.values * factor)
+    def __mul__(self, factor: float | np.ndarray) -> "Contributions":
+        return Contributions(self.base_value * factor, self.values.mul(factor, axis=0))

@@ -118,6 +118,23 @@ def has_intervals(model: Any) -> bool:
     return supports(strip_wrappers(model)[1], SupportsIntervals)
 
 
+def highest_level(model: Any) -> float:
+    """Return the highest confidence level at which a model gives ranges.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted regressor for which :func:`has_intervals` is true. It states a limit
+        with an attribute ``max_confidence_level_``.
+
+    Returns
+    -------
+    confidence_level : float
+        That limit, or else 1.
+    """
+    return float(getattr(strip_wrappers(model)[1], "max_confidence_level_", 1.0))
+
+
 def predict_with_interval(
     model: Any, X: TableLike, confidence_level: float = 0.9
 ) -> np.ndarray:

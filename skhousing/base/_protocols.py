@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from skhousing._utils.frames import TableLike
 from skhousing.base._contributions import Contributions
 
+#: Starts the name of the uncertainty feature that says how much a blank column matters.
+BLANK_EFFECT = "blank_effect__"
+
 
 def supports(estimator: Any, protocol: type) -> bool:
     """Return whether an estimator has a protocol's methods.
@@ -66,8 +69,10 @@ class SupportsUncertainty(Protocol):
     def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
         """Return ``predict(X)``, and numeric features that grow with the likely error.
 
-        How much each matters is learned from held-out errors. The exception is a column
-        named ``index_error``, which is taken as a standard error of the log price.
+        How much each matters is learned from held-out errors, with these exceptions.
+        ``index_error`` and ``blank_error`` are the standard errors in log price that
+        come from the market, and from facts that are not known. ``blank_effect__`` and
+        a column's name is how far that column moves log prices, where it is not known.
         """
 
 

@@ -7,6 +7,8 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from skhousing._utils.search import PointSearch
+from skhousing._utils.stats import SD_PER_MEAN_ERROR
+from skhousing.base import BLANK_EFFECT
 from skhousing.gam import GAMRegressor
 
 _MIN_ERRORS = 100  # to learn from; with fewer, only the rules below apply
@@ -15,18 +17,16 @@ _N_FOLDS = 4
 # Multiples of the mean error. A gamma model cannot take an error of zero, and would
 # chase a huge one.
 _ERROR_LIMITS = (0.05, 6)
-_SD_PER_MEAN_ERROR = 1.25  # of a normal curve
 
 # Held-out sales cannot show what happens beyond them, so these features act by rule.
-_SET_BY_RULE = [
-    "years_beyond",
-    "extrapolation",
-    "remoteness",
-    "index_error",
-    "place_error",
-]
+_STANDARD_ERRORS = ["place_error", "level_error", "blank_error"]
+_SET_BY_RULE = ["years_beyond", "extrapolation", "remoteness", "index_error"]
 _LOCAL_DRIFT = 0.03  # a year, of a district against its market's index
 _MARKET_DRIFT = 0.07  # a year, for a model without an index
+# Every home shares the market's error, so it does not average out over a roll. It is
+# taken at the end of its own 90% range, so that ranges hold in most years and not only
+# on average. Where it outweighs a home's own variance, a share of that is margin enough.
+_MARKET_ERRORS, _MAX_MARGIN = 1.645, 0.5
 # The scale grows by these shares for each unit of log(1 + the feature).
 _EXTRAPOLATION_GROWTH, _REMOTENESS_GROWTH = 0.5, 0.3
 
@@ -49,15 +49,16 @@ class ErrorScaleModel:
         absolute_errors = np.abs(errors)
         self.mean_error = max(float(np.average(absolute_errors, weights=weights)), 1e-9)
         # Where new streets are common, their errors would be learned and also added.
-        place = np.asarray(features.get("place_error", 0.0))
-        absolute_errors /= np.hypot(1, place / (_SD_PER_MEAN_ERROR * self.mean_error))
+        known = _standard_error(features)
+        absolute_errors /= np.hypot(1, known / (SD_PER_MEAN_ERROR * self.mean_error))
         self.relative_errors = (absolute_errors / self.mean_error).clip(*_ERROR_LIMITS)
         self.gam, self.search = None, None
         learned = np.ones(len(errors))
         if len(errors) < _MIN_ERRORS:
             return self._widen(learned, features)
 
-        X = features.drop(columns=_SET_BY_RULE, errors="ignore")
+        X = features.drop(columns=_SET_BY_RULE + _STANDARD_ERRORS, errors="ignore")
+        X = X.drop(columns=[name for name in X if name.startswith(BLANK_EFFECT)])
         self.placed = np.flatnonzero(~np.isnan(points[:, 0]))
         if len(self.placed) > _N_NEAREST:
             self.search = PointSearch(points[self.placed])
@@ -90,15 +91,22 @@ class ErrorScaleModel:
     def _widen(self, learned: np.ndarray, features: pd.DataFrame) -> np.ndarray:
         years = features["years_beyond"].to_numpy()
         remoteness = np.nan_to_num(features.get("remoteness", 0.0))
-        scale = _SD_PER_MEAN_ERROR * self.mean_error * learned
+        scale = SD_PER_MEAN_ERROR * self.mean_error * learned
         scale *= (
             1
             + _EXTRAPOLATION_GROWTH * np.log1p(features["extrapolation"].to_numpy())
             + _REMOTENESS_GROWTH * np.log1p(remoteness)
         )
-        market = np.asarray(features.get("index_error", _MARKET_DRIFT * years))
-        place = np.asarray(features.get("place_error", 0.0))
-        return np.sqrt(scale**2 + market**2 + place**2 + (_LOCAL_DRIFT * years) ** 2)
+        own = scale**2 + _standard_error(features) ** 2 + (_LOCAL_DRIFT * years) ** 2
+        market = np.asarray(features.get("index_error", _MARKET_DRIFT * years)) ** 2
+        margin = np.minimum((_MARKET_ERRORS**2 - 1) * market, _MAX_MARGIN * own)
+        return np.sqrt(own + market + margin)
+
+
+def _standard_error(features: pd.DataFrame) -> np.ndarray:
+    """Combine the features that are errors in log price, apart from the market's."""
+    errors = features.reindex(columns=_STANDARD_ERRORS, fill_value=0.0)
+    return np.linalg.norm(errors.to_numpy(), axis=1)
 
 
 def _fit_gam(X: pd.DataFrame, errors: np.ndarray, weights: np.ndarray) -> GAMRegressor:

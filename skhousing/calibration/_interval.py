@@ -1,6 +1,8 @@
 """Conformal price ranges around any regressor."""
 
-from math import ceil, floor
+import warnings
+from itertools import chain
+from math import floor
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import TableLike, index_of, take_rows
 from skhousing._utils.meta import MetaRegressor, accept_weights, fit_rows, split_rows
-from skhousing._utils.validation import check_fraction, check_prices, check_weights
+from skhousing._utils.validation import check_fraction
 from skhousing._utils.wrappers import is_frozen
 from skhousing.base import (
     Contributions,
@@ -20,16 +22,37 @@ from skhousing.base import (
     predict_with_uncertainty,
 )
 from skhousing.calibration._asking import judge_asking_prices, read_asking_prices
+from skhousing.calibration._cautions import cautions_of_blanks
 from skhousing.calibration._error_scale import ErrorScaleModel
-from skhousing.calibration._splits import Split, default_splits, shuffled_splits
+from skhousing.calibration._held_out import HeldOut
+from skhousing.calibration._scores import (
+    ConformalScores,
+    errors_needed,
+    forward_widening,
+    max_level,
+)
+from skhousing.calibration._splits import (
+    Split,
+    cluster_splits,
+    default_splits,
+    shuffled_splits,
+)
 from skhousing.calibration._support import TrainingSupport
-from skhousing.schema import Schema, align_homes, fit_schema, hand_down, read_homes
+from skhousing.schema import (
+    Clusters,
+    Schema,
+    ScreeningWarning,
+    add_absent_columns,
+    align_homes,
+    fit_schema,
+    fit_screened_schema,
+    hand_down,
+    read_homes,
+)
 from skhousing.valuation import HousePriceRegressor
 
 _MAX_ERRORS = 50_000  # from each split; more would only take longer
-# Markets do things that they have not done before. On validation periods of dated
-# markets, errors ran this much larger than in the periods that had calibrated them.
-_FORWARD_WIDENING = 1.05
+_WIDEST = 50.0  # in log price, so that the range of a wild home is still finite
 
 
 class PriceIntervalRegressor(MetaRegressor):
@@ -39,7 +62,7 @@ class PriceIntervalRegressor(MetaRegressor):
     on sales that it has not seen: later ones, or random folds where there are no dates.
     It learns how large an error to expect for each home, and sets the range from the
     quantiles of error / expected error (normalised conformal prediction). Ranges are
-    wider for unusual homes, thin or volatile areas, and dates further ahead.
+    wider for unusual homes, unknown facts, thin or volatile areas, and later dates.
 
     Parameters
     ----------
@@ -54,6 +77,9 @@ class PriceIntervalRegressor(MetaRegressor):
         periods or folds.
     random_state : int, RandomState instance or None, default=0
         Shuffles the folds.
+    screen : bool, default=True
+        Whether to leave out nominal prices, placeholder dates and copies of a sale,
+        with a :class:`~skhousing.schema.ScreeningWarning` that counts them.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`. "auto"
         follows the regressor, and the regressor's own "auto" follows these.
@@ -70,6 +96,14 @@ class PriceIntervalRegressor(MetaRegressor):
         The regressor, fitted on all the sales. It makes the predictions.
     scores_ : ndarray
         The held-out log errors, each divided by its expected size, in order.
+    max_confidence_level_ : float
+        The highest level that there are enough scores for.
+    forward_widening_ : float
+        The factor on every range, for how much larger the later scores ran than the
+        earlier. It is 1 without dates.
+    new_cluster_error_ : float
+        Where the sales are in a few buildings or estates, the further standard error in
+        log price of a home in another, from holding each of them out. Otherwise 0.
     schema_ : Schema
         Each column's kind and role, with the reason.
     column_roles_ : dict
@@ -106,6 +140,7 @@ class PriceIntervalRegressor(MetaRegressor):
         *,
         cv: Any = None,
         random_state: Any = 0,
+        screen: bool = True,
         date_column: Any = "auto",
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
@@ -118,6 +153,7 @@ class PriceIntervalRegressor(MetaRegressor):
         self.regressor = regressor
         self.cv = cv
         self.random_state = random_state
+        self.screen = screen
         self.date_column = date_column
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
@@ -155,37 +191,75 @@ class PriceIntervalRegressor(MetaRegressor):
         self : object
             The fitted estimator.
         """
-        table = fit_schema(self, X, sample_weight)
+        table, prices, weights, kept = fit_screened_schema(self, X, y, sample_weight)
         schema, X = self.schema_, self.schema_.align(X)
-        prices = check_prices(y, len(table))
-        weights = check_weights(sample_weight, len(table))
         given = None if sample_weight is None else weights
         params, split_params = self._route(given, fit_params)
         regressor = hand_down(schema, self._get_regressor())
-        self.regressor_ = clone(regressor).fit(X, prices, **params)
-        used, log_prices = np.flatnonzero(weights), np.log(prices)
+        used, log_prices = kept[weights[kept] > 0], np.log(prices)
         # A regressor in currency may go below zero, where there is no log.
         self._floor = float(prices[used].min() / 2)
 
-        features, tested = [], []
-        for train, test in self._splits(table, prices, used, split_params):
-            test = test[:: 1 + len(test) // _MAX_ERRORS]
-            model = fit_rows(regressor, X, prices, train, params)
-            support = TrainingSupport(table.iloc[train], schema, log_prices[train])
-            homes = take_rows(X, test), table.iloc[test]
-            features.append(self._assess(model, support, *homes)[1])
-            tested.append(test)
-            del model, support  # before the next ones are fitted, to save memory
-        held_out, rows = pd.concat(features, ignore_index=True), np.concatenate(tested)
+        def fit_on(rows: np.ndarray) -> tuple[BaseEstimator, TrainingSupport]:
+            # Whatever the rows had to warn of has been said.
+            with warnings.catch_warnings(action="ignore", category=ScreeningWarning):
+                model = fit_rows(regressor, X, prices, rows, params)
+            rows = rows[weights[rows] > 0]
+            support = TrainingSupport(table.iloc[rows], schema, log_prices[rows])
+            first = predict_with_uncertainty(model, take_rows(X, rows[:1]))[1]
+            if "blank_error" not in first:
+                support.keep_sales(table.iloc[rows], log_prices[rows], weights[rows])
+            return model, support
 
-        errors = log_prices[rows] - held_out["log_value"].to_numpy()
-        self._support = TrainingSupport(table.iloc[used], schema, log_prices[used])
-        points = self._support.points(table.iloc[rows])
-        self._error_scale = ErrorScaleModel()
-        scales = self._error_scale.fit_predict(held_out, points, errors, weights[rows])
-        order = np.argsort(scores := errors / scales)
-        self.scores_, self._score_weights = scores[order], weights[rows][order]
+        def hold_out(train: np.ndarray, test: np.ndarray) -> HeldOut:
+            test = test[:: 1 + len(test) // _MAX_ERRORS]
+            homes = take_rows(X, test), table.iloc[test].reset_index(drop=True)
+            features = self._assess(*fit_on(train), *homes)[1]
+            errors = log_prices[test] - features["log_value"].to_numpy()
+            return HeldOut(test, errors, weights[test], features).without_market_error()
+
+        splits = self._splits(table, prices, used, split_params)
+        held_out = HeldOut.join([hold_out(*split) for split in splits])
+        self.regressor_, self._support = fit_on(kept)
+
+        self.new_cluster_error_ = 0.0
+        clusters = self._support.clusters
+        if clusters and _is_number_or_none(self.cv) and not is_frozen(regressor):
+            splits = cluster_splits(clusters.label(table.iloc[used]))
+            elsewhere = HeldOut.join([hold_out(used[a], used[b]) for a, b in splits])
+            self.new_cluster_error_ = _excess_error(elsewhere, held_out, clusters)
+        self._calibrate(held_out, table.iloc[held_out.rows])
         return self
+
+    def _calibrate(self, held_out: HeldOut, sales: pd.DataFrame) -> None:
+        errors, weights = held_out.errors, held_out.weights
+        features = self._allow_for_new_clusters(held_out.features)
+        self._error_scale = ErrorScaleModel()
+        points = self._support.points(sales)
+        scores = errors / self._error_scale.fit_predict(
+            features, points, errors, weights
+        )
+        self._scores = ConformalScores(
+            scores, weights, features["log_value"].to_numpy()
+        )
+        self.scores_, self.forward_widening_ = self._scores.scores, 1.0
+        self.max_confidence_level_ = max_level(len(scores))
+        if self._support.spans_time:
+            years = self.schema_.years(sales)
+            self.forward_widening_ = forward_widening(scores, weights, years)
+
+    def _allow_for_new_clusters(self, features: pd.DataFrame) -> pd.DataFrame:
+        """Give homes in new clusters the measured error, in place of any rule's."""
+        is_new = features.pop("is_new_cluster").to_numpy(bool)
+        if not self.new_cluster_error_:
+            return features
+        by_rule = features.reindex(
+            columns=["place_error", "level_error"], fill_value=0.0
+        )
+        return features.assign(
+            place_error=by_rule["place_error"].mask(is_new, self.new_cluster_error_),
+            level_error=by_rule["level_error"].mask(is_new, 0.0),
+        )
 
     def _splits(
         self,
@@ -195,19 +269,22 @@ class PriceIntervalRegressor(MetaRegressor):
         params: dict[str, Any],
     ) -> list[Split]:
         """Split the rows in ``used``, which are those that have any weight."""
-        if not isinstance(self.cv, int | np.integer | None):
+        if not _is_number_or_none(self.cv):
             given = split_rows(self.cv, table, prices, None, **params)
             splits = [
                 (np.intersect1d(a, used), np.intersect1d(b, used)) for a, b in given
             ]
             return [(train, test) for train, test in splits if len(train) and len(test)]
         sales, n_splits = table.iloc[used], None if self.cv is None else int(self.cv)
+        paid = None if prices is None else prices[used]
         if is_frozen(self.regressor):
             # It has seen none of these sales. Folds are still needed, so that a sale is
             # not counted among its own neighbours.
-            splits = shuffled_splits(sales, n_splits, self.random_state)
+            splits = shuffled_splits(sales, paid, n_splits, self.random_state)
         else:
-            splits = default_splits(sales, self.schema_, n_splits, self.random_state)
+            splits = default_splits(
+                sales, paid, self.schema_, n_splits, self.random_state
+            )
         return [(used[train], used[test]) for train, test in splits]
 
     def supported_level(self, X: TableLike, confidence_level: float = 0.9) -> float:
@@ -230,9 +307,9 @@ class PriceIntervalRegressor(MetaRegressor):
         table = fit_schema(trial, X)
         splits = trial._splits(table, None, np.arange(len(table)), {})
         n_errors = sum(len(test) for _, test in splits)
-        if n_errors >= _errors_needed(confidence_level):
+        if n_errors >= errors_needed(confidence_level):
             return confidence_level
-        if (highest := floor(100 * (1 - 2 / (n_errors + 1))) / 100) <= 0:
+        if (highest := floor(100 * max_level(n_errors)) / 100) <= 0:
             raise ValueError(
                 f"{len(table)} sales on these dates are too few to give ranges."
             )
@@ -247,7 +324,7 @@ class PriceIntervalRegressor(MetaRegressor):
     ) -> tuple[np.ndarray, pd.DataFrame]:
         """Return a model's prices, and every feature of their uncertainty."""
         prices, of_model = predict_with_uncertainty(model, X)
-        features = of_model.astype(float).assign(**support.uncertainty_features(table))
+        features = support.uncertainty_features(table, of_model.astype(float))
         return prices, features.assign(log_value=np.log(prices.clip(self._floor)))
 
     def predict(self, X: TableLike) -> np.ndarray:
@@ -302,32 +379,26 @@ class PriceIntervalRegressor(MetaRegressor):
         values : ndarray of shape (n_samples, 3)
             Each home's value, low and high.
         """
-        X = align_homes(self, X)
-        table, bounds = self.schema_.read(X), self._score_bounds(confidence_level)
-        prices, features = self._assess(self.regressor_, self._support, X, table)
-        scales = self._error_scale.predict(features, self._support.points(table))
-        ranges = prices.clip(self._floor)[:, None] * np.exp(scales[:, None] * bounds)
-        return np.column_stack([prices, ranges])
+        return self._predict_with_interval(X, confidence_level)[0]
 
-    def _score_bounds(self, confidence_level: float) -> np.ndarray:
-        """Return the conformal quantile of each tail, widened to include the value."""
-        check_fraction(confidence_level, "confidence_level")
-        weights, needed = self._score_weights, _errors_needed(confidence_level)
-        if len(weights) < needed:
-            raise ValueError(
-                f"Too few sales for confidence_level={confidence_level}: it needs "
-                f"{needed} held-out sales, and there were {len(weights)}. Lower the "
-                "level, or fit on more sales."
-            )
-        # The home to be valued counts as one more score, of average weight.
-        tail = (1 - confidence_level) / 2 * (weights.sum() + weights.mean())
-        below, above = (
-            max(np.searchsorted(np.cumsum(side), tail * (1 + 1e-9), side="right"), 1)
-            for side in (weights, weights[::-1])
+    def _predict_with_interval(
+        self, X: TableLike, confidence_level: float
+    ) -> tuple[np.ndarray, pd.DataFrame]:
+        """Return the values and ranges, and the features that the ranges are from."""
+        X = align_homes(self, X)
+        table = self.schema_.read(X)
+        prices, features = self._assess(self.regressor_, self._support, X, table)
+        features = self._allow_for_new_clusters(features)
+        scales = self._error_scale.predict(features, self._support.points(table))
+        log_values = features["log_value"].to_numpy()
+        bounds = self._scores.bounds(confidence_level, log_values)
+        bounds *= self.forward_widening_ * scales[:, None]
+        ranges = prices.clip(self._floor)[:, None] * np.exp(
+            bounds.clip(-_WIDEST, _WIDEST)
         )
-        low, high = min(self.scores_[below - 1], 0), max(self.scores_[-above], 0)
-        widening = _FORWARD_WIDENING if self._support.spans_time else 1
-        return widening * np.array([low, high])
+        # The floor must not leave a value outside its own range.
+        ranges[:, 0] = np.minimum(ranges[:, 0], prices)
+        return np.column_stack([prices, ranges]), features
 
     def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
         """Split the regressor's predictions by column.
@@ -363,7 +434,7 @@ class PriceIntervalRegressor(MetaRegressor):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            The homes.
+            The homes. A frame may lack any of the sales' columns, with a warning.
         asking_price : array-like of shape (n_samples,) or str, default=None
             Prices to judge, with gaps where there is none, or their column in X.
         confidence_level : float, default=0.9
@@ -378,17 +449,31 @@ class PriceIntervalRegressor(MetaRegressor):
         """
         check_is_fitted(self)
         asking = read_asking_prices(X, asking_price)
-        found = self.predict_with_interval(X, confidence_level)
+        X, absent = add_absent_columns(X, self.schema_)
+        found, features = self._predict_with_interval(X, confidence_level)
         values = pd.DataFrame(
             found, columns=["value", "low", "high"], index=index_of(X)
         )
-        values["caution"] = self._support.cautions(read_homes(self, X))
+        notes: list[list[str]] = [[] for _ in range(len(values))]
+        for row, note in chain(
+            cautions_of_blanks(features, self.schema_, absent),
+            self._support.cautions(read_homes(self, X)),
+        ):
+            notes[row].append(note)
+        values["caution"] = ["; ".join(row) for row in notes]
         if asking is not None:
             values["asking_price"] = asking
             values["verdict"] = judge_asking_prices(asking, found[:, 1], found[:, 2])
         return values
 
 
-def _errors_needed(confidence_level: float) -> int:
-    """Count the held-out errors with which each tail of a range has one beyond it."""
-    return ceil(2 / (1 - confidence_level) - 1e-9) - 1
+def _is_number_or_none(cv: Any) -> bool:
+    return isinstance(cv, int | np.integer | None)
+
+
+def _excess_error(elsewhere: HeldOut, usual: HeldOut, clusters: Clusters) -> float:
+    """Return the further standard error of a home in a cluster that had no sale."""
+    in_known = ~usual.features["is_new_cluster"].to_numpy(bool)
+    excess = np.fmax(elsewhere.spread() ** 2 - usual.spread(in_known) ** 2, 0)
+    # A spread from few clusters is uncertain, which widens its range as Student's t does.
+    return float(np.sqrt(excess) * (1 + 1 / clusters.n_clusters))

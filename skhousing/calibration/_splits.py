@@ -18,11 +18,15 @@ _ENOUGH_ERRORS = 4000
 # Each period is a share of the sales. By default the earliest leaves half to train on,
 # and however many are asked for, they leave a quarter.
 _PERIOD, _MAX_PERIODS, _MAX_HELD_OUT = 1 / 6, 3, 0.75
-_N_FOLDS = 5
+_N_FOLDS, _N_CLUSTER_FOLDS = 5, 4
 
 
 def default_splits(
-    table: pd.DataFrame, schema: Schema, n_splits: int | None, random_state: Any
+    table: pd.DataFrame,
+    prices: np.ndarray | None,
+    schema: Schema,
+    n_splits: int | None,
+    random_state: Any,
 ) -> list[Split]:
     """Hold out the latest periods or, without dates, some of five shuffled folds."""
     if (n_days := schema.count_days(table)) > 1:
@@ -35,11 +39,21 @@ def default_splits(
         )
         return list(splitter.split(table))
     wanted = n_splits or ceil(_N_FOLDS * _ENOUGH_ERRORS / len(table))
-    return list(islice(shuffled_splits(table, n_splits, random_state), wanted))
+    return list(islice(shuffled_splits(table, prices, n_splits, random_state), wanted))
 
 
 def shuffled_splits(
-    table: pd.DataFrame, n_splits: int | None, random_state: Any
+    table: pd.DataFrame,
+    prices: np.ndarray | None,
+    n_splits: int | None,
+    random_state: Any,
 ) -> list[Split]:
-    """Hold out every sale once."""
-    return list(split_rows(max(_N_FOLDS, n_splits or 0), table, None, random_state))
+    """Hold out every sale once, together with any repeats of it."""
+    return list(split_rows(max(_N_FOLDS, n_splits or 0), table, prices, random_state))
+
+
+def cluster_splits(labels: np.ndarray) -> list[Split]:
+    """Hold out every cluster once, whole. Rows that are in none are never held out."""
+    folds = labels % _N_CLUSTER_FOLDS
+    held_out = ((folds == fold) & (labels >= 0) for fold in range(_N_CLUSTER_FOLDS))
+    return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]

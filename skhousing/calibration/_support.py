@@ -9,12 +9,19 @@ from scipy.special import ndtri
 from skhousing._utils.columns import to_numbers
 from skhousing._utils.geometry import along_ground
 from skhousing._utils.search import PointSearch
-from skhousing.schema import Gazetteer, Schema, last_sale_year, levels
+from skhousing._utils.stats import analyze_variance, group_means
+from skhousing.base import BLANK_EFFECT
+from skhousing.calibration._cautions import blank_effects
+from skhousing.evidence import FactImputer
+from skhousing.schema import Clusters, Gazetteer, Schema, last_sale_year, levels
 
 _N_NEAREST = 10
+_MIN_FREEDOM = 10  # to estimate a variance from
 _PERCENTILES = np.linspace(0, 1, 101)
 # In a column with more levels for each row, such as an address, a new level is usual.
 _MAX_LEVELS_PER_ROW = 1 / 3
+# Of the differences between levels, this share is not told by the other columns.
+_OWN_SHARE = 0.3
 # "Far from any sale" is 1.5 times the 99th percentile of the distance from a sale to
 # its third neighbour, and at least a short walk.
 _FAR_NEIGHBOR, _FAR_QUANTILE, _FAR_FACTOR, _MIN_FAR_METRES = 3, 0.99, 1.5, 250.0
@@ -30,6 +37,9 @@ class TrainingSupport:
         self, table: pd.DataFrame, schema: Schema, log_prices: np.ndarray
     ) -> None:
         self.schema, self.quantiles, self.levels = schema, {}, {}
+        self.level_spreads = {}
+        self.clusters = Clusters.find(table, schema)
+        self.imputer: FactImputer | None = None
         for name in schema.features:
             column, kind = table[name], schema.columns[name].kind
             if kind == "number" and column.notna().any():
@@ -40,6 +50,7 @@ class TrainingSupport:
                 and 0 < column.nunique() < _MAX_LEVELS_PER_ROW * len(table)
             ):
                 self.levels[name] = levels.learn_levels(column)
+                self.level_spreads[name] = _spread_of_levels(column, log_prices)
 
         self.first_year = self.last_year = np.nan
         if not np.isnan(years := schema.years(table)).all():
@@ -66,6 +77,12 @@ class TrainingSupport:
             far = _FAR_FACTOR * float(np.quantile(gaps, _FAR_QUANTILE))
             self.far = max(far, _MIN_FAR_METRES)
 
+    def keep_sales(
+        self, table: pd.DataFrame, log_prices: np.ndarray, weights: np.ndarray
+    ) -> None:
+        """Be ready to say what blanks cost, for a regressor that does not say so."""
+        self.imputer = FactImputer(table, self.schema, log_prices, weights)
+
     @property
     def spans_time(self) -> bool:
         """Whether there were sales on more than one date."""
@@ -77,15 +94,23 @@ class TrainingSupport:
             return self.schema.points(table)
         return self.gazetteer.positions(self.gazetteer.locate(table))[:, None]
 
-    def uncertainty_features(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Return features that grow as a home is less like the sales.
+    def uncertainty_features(
+        self, table: pd.DataFrame, of_model: pd.DataFrame
+    ) -> pd.DataFrame:
+        """Add to a model's features others that grow as a home is less like the sales.
 
         ``atypicality`` is the mean squared normal score of its numbers.
         ``extrapolation`` is how far any lies outside its range, in widths of the range.
         ``remoteness`` is how far the nearest sale is beyond what counts as far.
         ``address_scarcity`` falls with the sales in each area of its address.
         ``place_error`` is how much places differ within its finest area that had sales.
+        ``level_error`` is how much the levels differ, of a category in which it is new.
         """
+        if self.imputer is not None:
+            of_model = of_model.assign(**self._of_blanks(table))
+        unknown = blank_effects(of_model).reindex(columns=self.schema.place_columns)
+        # What an unknown place costs is in blank_error, and must not count again.
+        is_lost = (unknown > 0).any(axis=1).to_numpy()
         atypicality, extrapolation = np.zeros(len(table)), np.zeros(len(table))
         for name, quantiles in self.quantiles.items():
             values = to_numbers(table[name])
@@ -101,6 +126,8 @@ class TrainingSupport:
             "atypicality": atypicality,
             "extrapolation": extrapolation,
             "years_beyond": self._years_beyond(self.schema.years(table)),
+            "level_error": self._level_errors(table),
+            "is_new_cluster": self._is_new_cluster(table),
         }
         if self.along_streets is not None:
             addresses = self.gazetteer.locate(table)
@@ -108,20 +135,44 @@ class TrainingSupport:
             positions = self.gazetteer.positions(addresses)
             sales = self.along_streets.nearest(positions[:, None], _N_NEAREST)[1]
             spreads = self.street_log_prices[sales].std(axis=1)
-            unknown = self.street_log_prices.std()
-            features["address_scarcity"] = (1 / np.sqrt(1 + counts)).mean(axis=1)
-            features["street_spread"] = np.where(np.isnan(positions), unknown, spreads)
+            scarcity = (1 / np.sqrt(1 + counts)).mean(axis=1)
+            spreads = np.where(
+                np.isnan(positions), self.street_log_prices.std(), spreads
+            )
+            features["address_scarcity"] = np.where(is_lost, np.nan, scarcity)
+            features["street_spread"] = np.where(is_lost, np.nan, spreads)
             unplaced = np.isnan(self.schema.points(table)[:, 0])
             depths = ((counts > 0) * np.arange(1, counts.shape[1] + 1)).max(axis=1)
-            features["place_error"] = self.place_errors[depths] * unplaced
+            features["place_error"] = self.place_errors[depths] * unplaced * ~is_lost
         if self.search is not None:
             distances, price_spreads = self._nearby(table)
-            mean_distances = np.nan_to_num(distances.mean(axis=1), nan=self.far)
-            beyond_far = np.nan_to_num(distances[:, 0] / self.far - 1, nan=1)
-            features["log_distance"] = np.log1p(mean_distances)
-            features["remoteness"] = beyond_far.clip(min=0)
+            features["log_distance"] = np.log1p(distances.mean(axis=1))
+            features["remoteness"] = np.fmax(distances[:, 0] / self.far - 1, 0)
             features["price_spread"] = price_spreads
-        return pd.DataFrame(features)
+        return of_model.assign(**features)
+
+    def _of_blanks(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Take a regressor to give each unknown fact its average effect."""
+        assert self.imputer is not None
+        unknown = self.imputer.find_unknown(table)
+        effects = self.imputer.effect_spreads(unknown).add_prefix(BLANK_EFFECT)
+        return effects.assign(blank_error=self.imputer.joint_spreads(table, unknown))
+
+    def _is_unseen(self, column: pd.Series) -> np.ndarray:
+        known = self.levels[column.name]
+        is_new = levels.encode_levels(column, known) == len(known)
+        return is_new & ~levels.is_empty(column) if is_new.any() else is_new
+
+    def _level_errors(self, table: pd.DataFrame) -> np.ndarray:
+        errors = np.zeros(len(table))
+        for name, spread in self.level_spreads.items():
+            errors = np.maximum(errors, spread * self._is_unseen(table[name]))
+        return errors
+
+    def _is_new_cluster(self, table: pd.DataFrame) -> np.ndarray:
+        if self.clusters is None:
+            return np.zeros(len(table), dtype=bool)
+        return self.clusters.label(table) == -1
 
     def _years_beyond(self, years: np.ndarray) -> np.ndarray:
         return np.fmax(np.maximum(years - self.last_year, self.first_year - years), 0)
@@ -134,15 +185,14 @@ class TrainingSupport:
         spreads[np.isnan(chords[:, 0])] = np.nan
         return along_ground(chords, self.schema.coordinate_units), spreads
 
-    def cautions(self, table: pd.DataFrame) -> list[str]:
-        """Say in plain words where the evidence is thin. Most rows get ``""``."""
-        notes: list[list[str]] = [[] for _ in range(len(table))]
+    def cautions(self, table: pd.DataFrame) -> Iterator[tuple[np.intp, str]]:
+        """Yield the rows for which the sales are thin evidence, each with why."""
         for find in (self._of_place, self._of_date, self._of_features):
-            for row, note in find(table):
-                notes[row].append(note)
-        return ["; ".join(row) for row in notes]
+            yield from find(table)
 
     def _of_place(self, table: pd.DataFrame) -> Iterator[tuple[np.intp, str]]:
+        for row in np.flatnonzero(self._is_new_cluster(table)):
+            yield row, "no sale in this building or estate"
         if self.search is None and self.along_streets is None:
             return
         nearest = np.full(len(table), np.nan)
@@ -173,23 +223,28 @@ class TrainingSupport:
             seen = f"the range seen ({least:.7g} to {most:.7g})"
             for row in np.flatnonzero((values < least) | (values > most)):
                 yield row, f"{name} of {values[row]:.7g} is outside {seen}"
-        for name, known in self.levels.items():
-            codes = levels.encode_levels(table[name], known)
-            rows = np.flatnonzero(codes == len(known))
+        for name in self.levels:
+            rows = np.flatnonzero(self._is_unseen(table[name]))
             unseen = levels.level_names(table[name].iloc[rows])
             for row, level in zip(rows, unseen, strict=True):
-                if level == levels.MISSING:
-                    yield row, f"{name} is missing"
-                else:
-                    yield row, f"no sale had {name} {level!r}"
+                yield row, f"no sale had {name} {level!r}"
 
 
 def _spreads_of_places(path: np.ndarray, log_prices: np.ndarray) -> np.ndarray:
     """Return how far the finest areas differ overall, and within each depth."""
-    variances = [log_prices.var()]
+    variances, ones = [log_prices.var()], np.ones(len(log_prices))
     for keys in path.T:
-        areas = pd.Series(log_prices).groupby(keys)
-        squares = ((log_prices - areas.transform("mean")) ** 2).sum()
-        freedom = len(keys) - areas.ngroups
-        variances.append(squares / freedom if freedom >= _N_NEAREST else variances[-1])
+        areas, distinct = pd.factorize(keys)
+        squares = ((log_prices - group_means(areas, log_prices, ones)) ** 2).sum()
+        freedom = len(keys) - len(distinct)
+        variances.append(
+            squares / freedom if freedom >= _MIN_FREEDOM else variances[-1]
+        )
     return np.sqrt((np.array(variances) - variances[-1]).clip(min=0))
+
+
+def _spread_of_levels(column: pd.Series, log_prices: np.ndarray) -> float:
+    """Return how far from the average a new level of a category may put a log price."""
+    codes, ones = pd.factorize(levels.hash_levels(column))[0], np.ones(len(column))
+    explained = max(analyze_variance(codes, log_prices, ones)[1], 0)
+    return float(np.sqrt(_OWN_SHARE * explained * log_prices.var()))

@@ -1,5 +1,6 @@
 """Value homes a partition at a time."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from skhousing._utils.frames import check_new_names, find_column
 from skhousing._utils.optional import import_extra
 from skhousing._utils.validation import check_fraction
-from skhousing.base import has_intervals, predict_with_interval
+from skhousing.base import has_intervals, highest_level, predict_with_interval
 from skhousing.distributed._graph import check_frame, share
 from skhousing.distributed._markets import MarketModels
 from skhousing.schema import fitted_schema
@@ -23,7 +24,8 @@ def predict_partitions(model: Any, ddf: Any, *, confidence_level: float = 0.9) -
     ----------
     model : estimator or MarketModels
         A fitted regressor, or the result of :func:`fit_markets`. A home whose market
-        has no model gets NaN.
+        has no model gets NaN. So do the ranges of a market with too few sales for
+        them, which a warning names.
     ddf : dask.dataframe.DataFrame
         The homes. Columns that the model was not fitted on are carried along.
     confidence_level : float, default=0.9
@@ -56,11 +58,32 @@ def predict_partitions(model: Any, ddf: Any, *, confidence_level: float = 0.9) -
     ranged = any(map(has_intervals, members))
     added = ["value", "low", "high"] if ranged else ["value"]
     check_new_names(added, names)
+    if isinstance(model, MarketModels):
+        _warn_of_thin_markets(model, confidence_level)
     empty = import_extra("dask.dataframe.utils", "dask").make_meta(ddf)
     meta = empty.assign(**dict.fromkeys(added, np.float64(0)))
     return ddf.map_partitions(
         _value_partition, share(model), added, confidence_level, meta=meta
     )
+
+
+def _has_ranges(model: Any, confidence_level: float) -> bool:
+    return has_intervals(model) and confidence_level <= highest_level(model)
+
+
+def _warn_of_thin_markets(markets: MarketModels, confidence_level: float) -> None:
+    thin = [
+        market
+        for market, model in markets.models.items()
+        if has_intervals(model) and not _has_ranges(model, confidence_level)
+    ]
+    if thin:
+        warnings.warn(
+            f"The markets {thin} have too few sales for confidence_level="
+            f"{confidence_level}, so their ranges are NaN.",
+            UserWarning,
+            stacklevel=3,
+        )
 
 
 def _features(model: Any, names: list[str]) -> list[str]:
@@ -89,7 +112,9 @@ def _value_partition(
     for member, rows in groups:
         if member is not None and len(rows):
             X = homes[_features(member, list(homes))].iloc[rows]
-            if has_intervals(member):
+            if _has_ranges(member, confidence_level) or (
+                has_intervals(member) and member is model
+            ):
                 values[rows] = predict_with_interval(member, X, confidence_level)
             else:
                 values[rows, 0] = np.ravel(member.predict(X))

@@ -36,6 +36,7 @@ class WorkingProblem:
     design: Design
     family: Family
     origin: float
+    weight_factor: float
     coef: np.ndarray | None = None
     limit: float = np.inf
 
@@ -43,6 +44,8 @@ class WorkingProblem:
         self, columns: Sequence[np.ndarray], y: np.ndarray, weights: np.ndarray | None
     ) -> CrossProducts:
         """Sum the cross-products of the working least-squares problem."""
+        if weights is not None:
+            weights = weights * self.weight_factor
         if self.family.is_least_squares:
             target = y - self.origin
             if self.coef is not None:
@@ -69,9 +72,8 @@ def fit_design(
     tol: float,
 ) -> Estimates:
     """Fit the terms. ``sum_rows`` sums a problem over the rows, wherever they are."""
-    start = WorkingProblem(
-        design, family, family.link_of(profile.target_sum / profile.weight)
-    )
+    origin = family.link_of(profile.target_sum / profile.weight)
+    start = WorkingProblem(design, family, origin, profile.weight_factor)
     sums = sum_rows(start)
     with limit_blas_threads(1 if len(sums.dense) < _MIN_THREADED_COEFS else None):
         equations = NormalEquations(design, sums)

@@ -93,6 +93,11 @@ class Profile:
         )
 
     @property
+    def weight_factor(self) -> float:
+        """What makes weights that average less than 1, and so are relative, average 1."""
+        return self.n_observations / self.weight
+
+    @property
     def n_observations(self) -> float:
         """A weight of 2 is two rows, but weights scaled to be small are not fewer."""
         return max(self.weight, self.n_rows)

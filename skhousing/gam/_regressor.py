@@ -194,6 +194,8 @@ default="auto"
             from skhousing.gam._pygam import solve
 
             fit, family = self._fit, (self.distribution, self._family.link)
+            if weights is not None:
+                rows = rows[0], target, weights * profile.weight_factor
             coef = solve(design, *family, fit.lam, rows, self.max_iter, self.tol)
             fit.coef = centre_coefficients(design, fit.basis_means, coef)
             self.intercept_ = float(fit.coef[-1])

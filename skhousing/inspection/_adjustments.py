@@ -42,10 +42,11 @@ class Appraiser:
         values = self.model.predict(to_container(cells, self.like))
         return np.log(np.ravel(values).astype(float).clip(self.floor))
 
-    def learn_effects(
-        self, sales: pd.DataFrame
-    ) -> Callable[[pd.DataFrame], np.ndarray]:
-        """Return a function that gives the features' log effects, the largest first."""
+    def learn_effects(self, sales: pd.DataFrame) -> Callable[..., np.ndarray]:
+        """Return a function that gives the features' log effects, the largest first.
+
+        It gives NaN for the cells that are marked as unknown.
+        """
         sample = sales.iloc[:: 1 + len(sales) // _SAMPLE_ROWS]
         predict_terms = self._find_terms(sample) or self._fit_surrogate(sample)
         not_features = self.schema.with_role("id") + self.schema.place_columns
@@ -53,8 +54,13 @@ class Appraiser:
         terms = predict_terms(sample).drop(columns=not_features, errors="ignore")
         ranked = list(terms.std(ddof=0).sort_values(ascending=False).index)
 
-        def effects(cells: pd.DataFrame) -> np.ndarray:
+        def effects(
+            cells: pd.DataFrame, unknown: pd.DataFrame | None = None
+        ) -> np.ndarray:
             values = predict_terms(cells)[ranked].to_numpy(float)
+            if unknown is not None:
+                marks = unknown.reindex(columns=ranked, fill_value=False)
+                values = np.where(marks.to_numpy(bool), np.nan, values)
             main, minor = np.hsplit(values, [_MAX_EFFECTS])
             return np.column_stack([main, minor.sum(axis=1)])
 

@@ -12,7 +12,14 @@ from skhousing._utils.frames import TableLike
 from skhousing._utils.validation import check_prices
 from skhousing.inspection._adjustments import Appraiser
 from skhousing.inspection._matching import ComparablesSearch
-from skhousing.schema import Schema, find_schema, last_sale_year
+from skhousing.schema import (
+    Blanks,
+    Schema,
+    add_absent_columns,
+    find_blanks,
+    find_schema,
+    last_sale_year,
+)
 
 
 def find_comparables(
@@ -33,7 +40,7 @@ def find_comparables(
     With an address, they are in the home's building or street if any sale is, and
     else in the smallest area of its address. They are never later sales, and never
     sales of the same property. A home without a date is taken at the date of the last
-    sale. A home gets fewer comparables if fewer qualify.
+    sale. A fact that is not known of it counts for nothing. A home gets fewer comparables if fewer qualify.
 
     Parameters
     ----------
@@ -84,6 +91,7 @@ def find_comparables(
     """
     check_scalar(n_comparables, "n_comparables", Integral, min_val=1)
     schema = find_schema(model, sales, **column_roles)
+    homes, _ = add_absent_columns(homes, schema)
     sale_cells, home_cells = schema.cells(sales), schema.cells(homes)
     paid = check_prices(prices, len(sale_cells), "prices")
     sale_table = schema.read(sale_cells)
@@ -104,7 +112,10 @@ def find_comparables(
         max_distance=max_distance,
         max_age=max_age,
     )
-    found = search.match(home_table, effects(home_cells))
+    unknown = find_blanks(home_table, schema)
+    if unknown.to_numpy().any():
+        unknown = Blanks(sale_table, schema).find_unknown(home_table)
+    found = search.match(home_table, effects(home_cells, unknown))
 
     found["price"] = adjusted = paid[found["sale"]]
     changes = np.zeros((3, 0))

@@ -26,7 +26,7 @@ _WIDER_AREA, _FURTHER_ALONG = 2.0, 0.5
 
 @dataclass
 class _Rows:
-    """Homes or sales, with the effect of each main feature on their log prices."""
+    """Homes or sales, with each main feature's effect on log price, or NaN."""
 
     keys: RowKeys
     days: np.ndarray
@@ -92,15 +92,28 @@ class ComparablesSearch:
             homes, placed, on_map, homes.keys.points, sales.keys.points
         )
         if self.max_distance == np.inf:
-            by_address = ~placed & ~np.isnan(homes.positions)
-            lines = (_along_streets(rows) for rows in (homes, sales))
-            found += self._search(homes, by_address, ~np.isnan(sales.positions), *lines)
-            # A home without a place is matched on its features alone.
-            spaces = (rows.effects[:, :_SEARCHED_EFFECTS] for rows in (homes, sales))
-            nowhere = ~placed & ~by_address
-            found += self._search(homes, nowhere, np.ones_like(on_map), *spaces)
+            found += self._search_off_the_map(homes, ~placed)
         matches = pd.concat(found).astype({"home": int, "sale": int})
         return matches.sort_values("home", kind="stable", ignore_index=True)
+
+    def _search_off_the_map(
+        self, homes: _Rows, chosen: np.ndarray
+    ) -> list[pd.DataFrame]:
+        """Search by address and then by the main features, or by these alone."""
+        found, sales = [], self.sales
+        own, others = (
+            np.column_stack([rows.positions, rows.effects[:, :_SEARCHED_EFFECTS]])
+            for rows in (homes, sales)
+        )
+        known = ~np.isnan(own)
+        for axes in np.unique(known[chosen], axis=0):
+            # With nothing known, every sale is at the one point.
+            points = (np.where(axes, one, 0) for one in (own, others))
+            usable = ~np.isnan(others[:, axes]).any(axis=1)
+            found += self._search(
+                homes, chosen & (known == axes).all(axis=1), usable, *points
+            )
+        return found
 
     def _search(
         self,
@@ -179,7 +192,7 @@ class ComparablesSearch:
         usual = found.distances[:, :_CANDIDATES].mean(axis=1, keepdims=True)
         unit_distance = _UNIT_DISTANCE_FACTOR * usual + _UNIT_DISTANCE_METRES
         costs = (
-            np.linalg.norm(differences, axis=2) / _UNIT_DIFFERENCE
+            np.linalg.norm(np.nan_to_num(differences), axis=2) / _UNIT_DIFFERENCE
             + np.nan_to_num(found.distances / unit_distance)
             + self._separation(homes, found)
             + np.nan_to_num(found.ages / self.schema.clock.year / _UNIT_YEARS)
@@ -196,8 +209,3 @@ class ComparablesSearch:
                 "age": found.ages[picked],
             }
         )
-
-
-def _along_streets(rows: _Rows) -> np.ndarray:
-    """Return points whose neighbours are the nearest addresses, and then the likest."""
-    return np.column_stack([rows.positions, rows.effects[:, :_SEARCHED_EFFECTS]])

@@ -8,7 +8,7 @@ import pandas as pd
 from skhousing._utils.frames import TableLike, column_names, index_of
 from skhousing._utils.validation import describe_rows
 from skhousing.base import Contributions, predict_contributions
-from skhousing.schema import Schema, find_schema
+from skhousing.schema import Schema, add_absent_columns, find_schema
 
 _OWN_COLUMNS = ["typical_price", "location", "market"]
 # As a share of the amounts being added. Boosters sum hundreds of trees in single
@@ -35,7 +35,7 @@ def explain_prices(
     model : estimator
         A fitted regressor of prices.
     homes : array-like or DataFrame of shape (n_homes, n_features)
-        The homes.
+        The homes. A frame may lack some of the model's columns, with a warning.
     background : array-like or DataFrame, default=None
         For shap only: the homes to compare with, such as the training sales. None
         means ``homes`` themselves.
@@ -79,7 +79,7 @@ def explain_prices(
     """
     examples = homes if background is None else background
     schema = find_schema(model, examples, **column_roles)
-    X = schema.align(homes)
+    X = schema.align(add_absent_columns(homes, schema)[0])
     found = predict_contributions(
         model,
         X,

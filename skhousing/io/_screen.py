@@ -11,12 +11,15 @@ from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.frames import Column, TableLike, index_of
 from skhousing._utils.stats import SD_PER_MAD
 from skhousing.io._leaks import find_leaks
-from skhousing.schema import Schema, find_duplicates, infer_schema, names
+from skhousing.schema import (
+    Schema,
+    find_duplicates,
+    find_false_dates,
+    find_nominal_prices,
+    infer_schema,
+    names,
+)
 
-_NOMINAL = 0.01  # of the median price
-# Most of a register may be gifts for a dollar, which must not set that median. A gift
-# is under this share of the 90th percentile of the prices.
-_GIFT = 1e-3
 # An outlier is this many robust deviations from the median, and this many times it.
 _OUTLIER_DEVIATIONS, _OUTLIER_RATIO = 6.0, 8.0
 # Equal prices on one day are one deal if they are less likely than this by chance.
@@ -37,7 +40,8 @@ class Screening:
     ----------
     reasons : Series
         For each row, "" or why it is doubtful: "no price", "nominal price",
-        "duplicate", "one price for several parcels" or "implausible price".
+        "placeholder or mistyped date", "duplicate", "one price for several parcels" or
+        "implausible price".
     leaky_columns : dict of {str: str}
         The columns that give the price away, and how.
     """
@@ -64,10 +68,11 @@ def screen_sales(
     """Give a reason for each doubtful row, and name columns that give the price away.
 
     Nothing is dropped, and no model is fitted, so a sale is never left out for being
-    hard to value. A nominal price is under 1% of the median. A duplicate repeats an
-    earlier row, or its id, date and price. Parcels share a price if they sold on one
-    day for an amount too rare to be chance. An implausible price, or price for the
-    area, is over eight times and six robust deviations from the median.
+    hard to value. A nominal price is under 1% of the median. A false date is cut off
+    from the rest by a long silence. A duplicate repeats an earlier row, or its home and
+    price within four weeks. Parcels share a price if they sold on one day for an amount
+    too rare to be chance. An implausible price, or price for the area, is over eight
+    times and six robust deviations from the median.
 
     Parameters
     ----------
@@ -112,7 +117,11 @@ def screen_sales(
         return reasons == ""
 
     flag("no price", np.isnan(prices))
-    sound = flag("nominal price", prices <= _nominal_limit(prices))
+    sound = flag("nominal price", find_nominal_prices(prices))
+    flag(
+        "placeholder or mistyped date",
+        find_false_dates(schema.years(sales), sound * 1.0),
+    )
     sound = flag("duplicate", find_duplicates(sales, schema))
     sound = flag(
         "one price for several parcels", _shared_prices(sales, prices, sound, schema)
@@ -125,12 +134,6 @@ def screen_sales(
             "implausible price", _implausible(features.drop(columns=list(leaks)), logs)
         )
     return Screening(pd.Series(reasons, index=index_of(table), name="reason"), leaks)
-
-
-def _nominal_limit(prices: np.ndarray) -> float:
-    if not len(paid := prices[prices > 0]):
-        return 0.0
-    return _NOMINAL * float(np.median(paid[paid > _GIFT * np.quantile(paid, 0.9)]))
 
 
 def _shared_prices(

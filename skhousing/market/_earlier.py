@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.keys import find_keys
+from skhousing.schema import COPY_YEARS
 
 
 class HomeKeys(NamedTuple):
@@ -37,6 +38,8 @@ class EarlierSales:
         Anything about them that is to be carried to later rows, such as a log price.
     weights : ndarray of shape (n_samples,)
         Their weights. The sales of one home on one date are averaged into one.
+    gap : float, default=four weeks
+        The years by which a sale must be earlier. A closer one may be the same sale.
 
     Attributes
     ----------
@@ -45,10 +48,14 @@ class EarlierSales:
     """
 
     def __init__(
-        self, sales: HomeKeys, values: dict[str, np.ndarray], weights: np.ndarray
+        self,
+        sales: HomeKeys,
+        values: dict[str, np.ndarray],
+        weights: np.ndarray,
+        gap: float = COPY_YEARS,
     ) -> None:
-        self._by_id = _Ledger(sales.ids, sales.years, values, weights)
-        self._by_address = _Ledger(sales.addresses, sales.years, values, weights)
+        self._by_id = _Ledger(sales.ids, sales.years, values, weights, gap)
+        self._by_address = _Ledger(sales.addresses, sales.years, values, weights, gap)
         self.has_resales = self._by_id.has_resales or self._by_address.has_resales
 
     def find(self, homes: HomeKeys) -> dict[str, np.ndarray]:
@@ -83,7 +90,9 @@ class _Ledger:
         years: np.ndarray,
         values: dict[str, np.ndarray],
         weights: np.ndarray,
+        gap: float,
     ) -> None:
+        self.gap = gap
         used = (keys != 0) & ~np.isnan(years) & (weights > 0)
         self.keys, homes = np.unique(keys[used], return_inverse=True)
         # Complex numbers sort by their real part and then by their imaginary one.
@@ -101,7 +110,8 @@ class _Ledger:
     def find(self, keys: np.ndarray, years: np.ndarray) -> dict[str, np.ndarray]:
         homes = np.where(np.isnan(years), -1, find_keys(self.keys, keys))
         first = np.searchsorted(self.sales.real, homes)
-        n_sales = np.searchsorted(self.sales, homes + 1j * np.nan_to_num(years)) - first
+        before = np.nan_to_num(years) - self.gap
+        n_sales = np.searchsorted(self.sales, homes + 1j * before) - first
         last = np.where(n_sales > 0, first + n_sales - 1, -1)
         found = {
             n: np.append(column, np.nan)[last] for n, column in self.values.items()

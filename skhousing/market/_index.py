@@ -11,11 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import RawTableMixin, TableLike
-from skhousing._utils.validation import check_fraction, check_prices, check_weights
+from skhousing._utils.validation import check_fraction, check_prices
 from skhousing.market._periods import Periods
 from skhousing.market._quality import adjust_for_quality
 from skhousing.market._smoothing import smooth_levels
-from skhousing.schema import Schema, fit_schema, last_sale_year, read_homes
+from skhousing.schema import Schema, fit_screened_schema, last_sale_year, read_homes
 
 _HORIZON = 20  # years after the last sale; the index is flat beyond
 _MAX_HISTORY_STEPS = 2000  # of the grid on which the index is kept
@@ -44,6 +44,9 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         Whether the index may have a yearly cycle. It needs 18 months of sales.
     local : bool, default=True
         Whether regions and kinds of home may deviate from the overall index.
+    screen : bool, default=True
+        Whether to leave out nominal prices, placeholder dates and copies of a sale,
+        with a :class:`~skhousing.schema.ScreeningWarning` that counts them.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
     address_columns, text_columns : default="auto"
@@ -100,6 +103,7 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         *,
         seasonal: bool = True,
         local: bool = True,
+        screen: bool = True,
         date_column: Any = "auto",
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
@@ -111,6 +115,7 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
     ) -> None:
         self.seasonal = seasonal
         self.local = local
+        self.screen = screen
         self.date_column = date_column
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
@@ -139,9 +144,12 @@ class HedonicPriceIndex(RawTableMixin, BaseEstimator):
         self : object
             The fitted estimator.
         """
-        table = fit_schema(self, X, sample_weight)
-        log_prices = np.log(check_prices(y, len(table)))
-        weights = check_weights(sample_weight, len(table))
+        table, prices, weights, kept = fit_screened_schema(self, X, y, sample_weight)
+        table, log_prices, weights = (
+            table.iloc[kept],
+            np.log(prices[kept]),
+            weights[kept],
+        )
         years = np.where(weights > 0, self.schema_.years(table), np.nan)
         self.first_year_, self.last_year_ = np.nan, last_sale_year(years, weights)
         if np.isnan(self.last_year_):

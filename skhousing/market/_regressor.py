@@ -16,10 +16,16 @@ from skhousing._utils.frames import (
     column_names,
     is_frame,
     like_input,
+    take_rows,
 )
 from skhousing._utils.memo import share_parsing
-from skhousing._utils.meta import MetaRegressor, accept_weights, optional_weights
-from skhousing._utils.validation import check_prices, check_weights, describe_rows
+from skhousing._utils.meta import (
+    MetaRegressor,
+    accept_weights,
+    optional_weights,
+    take_params,
+)
+from skhousing._utils.validation import describe_rows
 from skhousing._utils.wrappers import mentioned_strings
 from skhousing.base import (
     Contributions,
@@ -33,7 +39,7 @@ from skhousing.market._index import HedonicPriceIndex
 from skhousing.schema import (
     Schema,
     align_homes,
-    fit_schema,
+    fit_screened_schema,
     hand_down,
     last_sale_year,
     read_homes,
@@ -72,6 +78,9 @@ class MarketIndexRegressor(MetaRegressor):
         columns, unless it names them in its parameters or has an encoder of them. True
         leaves them all in, with the date as a year such as 2024.5. A regressor with
         column roles always gets the whole table.
+    screen : bool, default=True
+        Whether to leave out nominal prices, placeholder dates and copies of a sale,
+        with a :class:`~skhousing.schema.ScreeningWarning` that counts them.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
     address_columns, text_columns : default="auto"
@@ -127,6 +136,7 @@ class MarketIndexRegressor(MetaRegressor):
         index_estimator: BaseEstimator | None = None,
         seasonal: bool = True,
         passthrough: bool = False,
+        screen: bool = True,
         date_column: Any = "auto",
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
@@ -140,6 +150,7 @@ class MarketIndexRegressor(MetaRegressor):
         self.index_estimator = index_estimator
         self.seasonal = seasonal
         self.passthrough = passthrough
+        self.screen = screen
         self.date_column = date_column
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
@@ -165,8 +176,7 @@ class MarketIndexRegressor(MetaRegressor):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            The sales. One is taken to be at the average level if it has no date, or one
-            so long after the others that it looks mistyped.
+            The sales. One that has no date is taken to be at the average level.
         y : array-like of shape (n_samples,)
             Positive prices.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -179,12 +189,15 @@ class MarketIndexRegressor(MetaRegressor):
         self : object
             The fitted estimator.
         """
-        table = fit_schema(self, X, sample_weight)
-        prices = check_prices(y, len(table))
-        weights = check_weights(sample_weight, len(table))
+        table, prices, weights, kept = fit_screened_schema(self, X, y, sample_weight)
+        X = self.schema_.align(X)
+        if len(kept) < len(table):
+            fit_params = take_params(fit_params, kept, len(table))
+            X, table = take_rows(X, kept), table.iloc[kept].reset_index(drop=True)
+            prices, weights = prices[kept], weights[kept]
         index = self.index_estimator
         if index is None:
-            index = HedonicPriceIndex(seasonal=self.seasonal)
+            index = HedonicPriceIndex(seasonal=self.seasonal, screen=False)
         self.index_estimator_ = hand_down(self.schema_, index)
         self.index_estimator_.fit(table, prices, **optional_weights(index, weights))
 
@@ -204,7 +217,7 @@ class MarketIndexRegressor(MetaRegressor):
         if self._gives_dates:
             regressor = hand_down(self.schema_, regressor)
         params, _ = self._route(None if sample_weight is None else weights, fit_params)
-        features = self._features(self.schema_.align(X), table, years)
+        features = self._features(X, table, years)
         self.regressor_ = clone(regressor).fit(features, prices, **params)
         return self
 

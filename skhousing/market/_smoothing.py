@@ -5,12 +5,15 @@ fades back to zero (an integrated Ornstein-Uhlenbeck process), a slow drift such
 inflation, and a yearly cycle. A short history cannot show how strong each is. So the
 result is averaged over a grid of hyperparameters, each weighted by its posterior
 probability. A trend is thus extended only as far as past trends have lasted.
+
+Markets turn more sharply than such a process expects. So the forecasts that it would
+have made from each earlier period are checked, and its errors are scaled to match.
 """
 
 from itertools import product
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, special
 
 # The grid, as {value: prior weight}. Time is in years, and levels are logs.
 # The standard deviation of the growth rate, and the time over which it fades:
@@ -23,6 +26,10 @@ _SEASON = {0.0: 2, 0.008: 1, 0.02: 1, 0.05: 0.1}
 _DRIFT, _DRIFT_MEMORY = 0.025, 12.0
 # Hyperparameters this much less probable than the best are left out of the average.
 _NEGLIGIBLE = 0.01
+# Past forecasts are checked up to this many years ahead, once this many periods were in.
+_CHECKED_HORIZON, _MIN_PERIODS = 1.0, 4
+# The model's own errors count as this many years of checks.
+_PRIOR_YEARS = 1.0
 
 
 def _kernels(left: np.ndarray, right: np.ndarray) -> dict[float | str, np.ndarray]:
@@ -61,6 +68,7 @@ def smooth_levels(
     test = _kernels(grid, grid)
     noise = np.diag(variances + 1e-9)
     candidates, log_posteriors = list(product(*priors)), []
+    hindcasts = _Hindcasts(times)
     for hyperparameters in candidates:
         root = linalg.cholesky(_covariance(train, hyperparameters) + noise, lower=True)
         scores = linalg.solve_triangular(root, levels, lower=True, check_finite=False)
@@ -70,6 +78,7 @@ def smooth_levels(
         log_posteriors.append(
             np.log(prior) - scores @ scores / 2 - np.log(np.diag(root)).sum()
         )
+        hindcasts.add(prior, root, scores)
     posteriors = np.exp(log_posteriors - np.max(log_posteriors))
 
     mean, second_moment = np.zeros(len(grid)), np.zeros(len(grid))
@@ -83,4 +92,55 @@ def smooth_levels(
         variance = _covariance(test, hyperparameters) - (gains * cross).sum(axis=1)
         mean += share * gains @ levels
         second_moment += share * (variance + (gains @ levels) ** 2)
-    return mean, np.sqrt(np.maximum(second_moment - mean**2, 0))
+    errors = np.sqrt(np.maximum(second_moment - mean**2, 0))
+    # The error at the last period is sampling error. Only its growth is a forecast's.
+    present = np.interp(times[-1], grid, errors)
+    growth = (errors**2 - present**2).clip(min=0) * (grid > times[-1])
+    expected = np.interp(times[-1] + hindcasts.horizons, grid, growth)
+    factor = hindcasts.variance_factor(levels, variances, present**2, expected)
+    return mean, np.sqrt(errors**2 + (factor - 1) * growth)
+
+
+class _Hindcasts:
+    """The forecasts that would have been made from each period, with no later one.
+
+    The first rows of a Cholesky factor are the factor of the first periods alone. So
+    one factor gives the likelihood and the forecasts from every origin.
+    """
+
+    def __init__(self, times: np.ndarray) -> None:
+        ahead = times[:, None] - times
+        checked = (ahead > 0) & (ahead <= _CHECKED_HORIZON)
+        checked[:, : _MIN_PERIODS - 1] = False
+        self.targets, self.origins = np.nonzero(checked)
+        self.horizons, self.span = ahead[checked], float(np.ptp(times))
+        self.log_posteriors: list[np.ndarray] = []
+        self.forecasts: list[np.ndarray] = []
+
+    def add(self, prior: float, root: np.ndarray, scores: np.ndarray) -> None:
+        """Record the forecasts under one choice of the hyperparameters."""
+        losses = np.cumsum(scores**2 / 2 + np.log(np.diag(root)))
+        self.log_posteriors.append(np.log(prior) - losses)
+        sums = np.cumsum(root * scores, axis=1)
+        self.forecasts.append(sums[self.targets, self.origins])
+
+    def variance_factor(
+        self,
+        levels: np.ndarray,
+        variances: np.ndarray,
+        present: float,
+        expected: np.ndarray,
+    ) -> float:
+        """Return by how much the squared errors grew, over the ``expected`` growth."""
+        if not expected.any():
+            return 1.0
+        shares = special.softmax(self.log_posteriors, axis=0)[:, self.origins]
+        errors = levels[self.targets] - (shares * self.forecasts).sum(axis=0)
+        sampling = variances[self.targets] + present
+        weights = 1 / (sampling + expected.mean()) ** 2
+        factor = weights @ (errors**2 - sampling) / (weights @ expected)
+        # Noisy periods say little of so small a thing as a forecast's error.
+        years = self.span * np.average(
+            expected / (expected + sampling), weights=weights
+        )
+        return max((years * factor + _PRIOR_YEARS) / (years + _PRIOR_YEARS), 1.0)

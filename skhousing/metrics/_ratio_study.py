@@ -28,6 +28,10 @@ _RESAMPLED = {
     "mki": _scores.modified_kakwani_index,
 }
 _MIN_SALES = 5  # for an interval, or a verdict
+_MIN_BOOTSTRAP_SALES = 30  # with fewer, the intervals of PRD and MKI hold too seldom
+# The standard deviation of an absolute error over its mean is 0.76 for normal errors, and
+# 1 for Laplace's. Those of valuations lie between.
+_COD_ERROR = 0.85
 _MAX_RESAMPLE_SIZE = 5000
 
 
@@ -56,7 +60,8 @@ def ratio_study(
         row of the table.
     confidence_level : float, default=0.95
         The coverage of the intervals: from order statistics for the median, least
-        squares for PRB, and the bootstrap for the others.
+        squares for PRB, and Student's t with a bootstrap error for the others (for COD,
+        on its log).
     n_resamples : int, default=500
         Number of bootstrap samples.
     random_state : int, RandomState instance or None, default=0
@@ -68,7 +73,8 @@ def ratio_study(
         A row ``"overall"``, then one for each group. The columns are ``n_sales``
         (after trimming), ``n_trimmed`` and, for each of ``median_ratio``, ``cod``,
         ``prd``, ``prb`` and ``mki``, the value, ``_low``, ``_high`` and
-        ``_in_range``. Under five sales, the last three are missing.
+        ``_in_range``. Under five sales, the last three are missing. So are the
+        intervals of PRD and MKI under 30 sales.
 
     Examples
     --------
@@ -136,11 +142,16 @@ def _statistics(
         _resampled_statistics(pairs[:, random.randint(n_sales, size=size)])
         for _ in range(n_resamples)
     )
-    for name, bounds in zip(
-        _RESAMPLED, draws.quantile(tails).to_numpy().T, strict=True
-    ):
-        value = found[name][0]
-        found[name][1:] = value + (bounds - value) * np.sqrt(size / n_sales)
+    errors = dict(zip(_RESAMPLED, draws.std() * np.sqrt(size / n_sales), strict=True))
+    critical = stats.t.ppf(tails, n_sales - 1)
+    if cod := found["cod"][0]:
+        # A spread is skewed, and in a small sample too low, as is its bootstrap error.
+        relative = max(errors["cod"] / cod, _COD_ERROR / np.sqrt(n_sales - 1))
+        unbiased = cod * n_sales / (n_sales - 1)
+        found["cod"][1:] = unbiased * np.exp(critical * relative)
+    if n_sales >= _MIN_BOOTSTRAP_SALES:
+        for name in ("prd", "mki"):
+            found[name][1:] = found[name][0] + critical * errors[name]
     return found
 
 

@@ -111,20 +111,20 @@ class PreparedSales:
     def _with_units(self) -> list[str]:
         return [n for n, info in self.schema.columns.items() if info.unit is not None]
 
-    def align(self, homes: TableLike) -> pd.DataFrame:
-        """Return homes with the columns of X, and with its spellings of levels."""
+    def align(self, homes: TableLike, dates: bool = True) -> pd.DataFrame:
+        """Return homes with the columns of X, and with its spellings of levels.
+
+        A column that describes a home and is not there is left out. Without ``dates``,
+        the homes' own are not read.
+        """
         table, date = as_table(homes), self.roles["date_column"]
         found = {plain_name(name): name for name in table}
         source = {
             name: name if name in table else found.get(plain_name(name))
             for name in [*self.X, *self.date_parts]
         }
-        optional = [*self.schema.optional_columns, *self.date_parts]
-        if absent := [n for n in source if source[n] is None and n not in optional]:
-            raise ValueError(
-                f"The homes lack the column{'s' * (len(absent) > 1)} {absent} that the "
-                "sales have. Add it, blank if unknown, or leave it out with drop."
-            )
+        if not dates:
+            source |= dict.fromkeys([*self.schema.date_columns, *self.date_parts])
         for name, unit in table.attrs.get("units", {}).items():
             same = next((own for own in source if source[own] == name), "")
             if self.units.get(same, unit) != unit:
@@ -143,7 +143,13 @@ class PreparedSales:
                 aligned[name] = _respell(aligned[name], self.X[name])
         for name in self._with_units():
             aligned[name] = self.schema.columns[name].read(aligned[name])
-        return aligned[list(self.X)]
+        absent = [name for name in self.schema.fact_columns if source[name] is None]
+        if len(absent) == len(self.schema.fact_columns) and absent:
+            raise ValueError(
+                f"The homes have none of the columns that describe the sales, such as "
+                f"{absent[:3]}. Name their columns as the sales do."
+            )
+        return aligned[list(self.X)].drop(columns=absent)
 
 
 def _respell(levels: pd.Series, known: pd.Series) -> pd.Series:

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.columns import as_text
 from skhousing._utils.frames import TableLike, as_table
 from skhousing._utils.progress import Progress
 from skhousing.calibration import PriceIntervalRegressor
 from skhousing.inspection import explain_phrases, explain_prices, find_comparables
+from skhousing.report._dates import set_dates
 from skhousing.report._files import write_page, write_table
 from skhousing.report._html import amount, render
 from skhousing.report._prepare import PreparedSales
-from skhousing.schema import names
+from skhousing.schema import levels, names
 from skhousing.valuation import HousePriceRegressor
 
 _N_REASONS = 3
@@ -26,7 +26,9 @@ _MAX_PAGE_HOMES = 200
 
 def ranged_model(sales: PreparedSales) -> PriceIntervalRegressor:
     """Return the unfitted model that the pages use."""
-    return PriceIntervalRegressor(HousePriceRegressor(schema=sales.schema))
+    # The sales are already screened, unless the user asked that they be not.
+    regressor = HousePriceRegressor(schema=sales.schema, screen=False)
+    return PriceIntervalRegressor(regressor, screen=False)
 
 
 @dataclass
@@ -38,9 +40,10 @@ class Valuation:
     sales : PreparedSales
         The sales.
     homes : DataFrame
-        The homes, with the columns of the sales.
+        The homes, with the columns of the sales and at the dates of their values.
     values : DataFrame
-        From :meth:`~skhousing.PriceIntervalRegressor.value`.
+        From :meth:`~skhousing.PriceIntervalRegressor.value`, with ``valuation_date``
+        if the sales have dates.
     reasons : DataFrame
         From :func:`~skhousing.inspection.explain_prices`.
     comparables : DataFrame
@@ -50,6 +53,8 @@ class Valuation:
         From :func:`~skhousing.inspection.explain_phrases`, for the homes on the page.
     confidence_level : float
         The level of the ranges.
+    absent : list of str
+        The columns that describe the sales, and that the homes did not have.
     """
 
     sales: PreparedSales
@@ -59,6 +64,13 @@ class Valuation:
     comparables: pd.DataFrame
     phrases: pd.DataFrame
     confidence_level: float
+    absent: list[str]
+
+    @property
+    def as_of(self) -> Any:
+        """The date at which every home is valued, or None if there is no one date."""
+        dates = self.values.get("valuation_date", pd.Series()).unique()
+        return dates[0] if len(dates) == 1 else None
 
     def table(self, own_columns: pd.DataFrame | None = None) -> pd.DataFrame:
         """Return a row for each home.
@@ -72,8 +84,8 @@ class Valuation:
         Returns
         -------
         table : DataFrame
-            ``value``, ``low``, ``high``, ``caution``, any ``asking_price`` and
-            ``verdict``, ``reasons``, and ``comparable_1`` onwards.
+            ``value``, ``low``, ``high``, ``caution``, any ``asking_price``, ``verdict``
+            and ``valuation_date``, ``reasons``, and ``comparable_1`` onwards.
         """
         currency, values = self.sales.currency, self.values.copy()
         decimals = max(0, 4 - int(np.log10(values["value"].median())))
@@ -130,18 +142,18 @@ class Valuation:
         title : str, default="Homes"
             Names the homes in the heading.
         """
-        shown = range(min(len(self.homes), _MAX_PAGE_HOMES))
+        addresses = _write_addresses(self.homes[:_MAX_PAGE_HOMES], self.sales)
         html = render(
             "valuation.html",
             self.sales.currency,
             title=title,
             valuation=self,
             sales=self.sales,
-            homes=[self._card(home) for home in shown],
+            homes=[self._card(*home) for home in enumerate(addresses)],
         )
         write_page(html, path)
 
-    def _card(self, home: int) -> dict[str, Any]:
+    def _card(self, home: int, address: str) -> dict[str, Any]:
         values, main = self.values.iloc[home], self._main_reasons(home, 6)
         typical, features = (
             self.reasons["typical_price"].iloc[home],
@@ -156,8 +168,7 @@ class Valuation:
             name: quoted.get(name, "") for name in self.sales.schema.with_role("text")
         }
         identifier = features.get(self.sales.roles["id_column"])
-        address = _write_addresses(self.homes.iloc[[home]], self.sales).item() or None
-        known_by = [str(one) for one in (identifier, address) if pd.notna(one)]
+        known_by = [str(one) for one in (identifier, address or None) if pd.notna(one)]
         return values.to_dict() | {
             "name": f"Home {home + 1}"
             + (f": {', '.join(known_by)}" if known_by else ""),
@@ -192,6 +203,8 @@ def value_homes(
     sales: PreparedSales,
     homes: TableLike,
     *,
+    as_of: Any = None,
+    own_dates: bool = False,
     asking_price: Any = None,
     confidence_level: float = 0.9,
     n_comparables: int = 5,
@@ -204,7 +217,14 @@ def value_homes(
     sales : PreparedSales
         From :func:`prepare_sales`.
     homes : DataFrame
-        With the sales' features, in any order or case. The date and id may be absent.
+        With any of the sales' columns, in any order or case.
+    as_of : date or str, default=None
+        The date at which every home is valued. None means that of the last sale. For
+        sales on a clock of numbers, it is one of those.
+    own_dates : bool, default=False
+        Value each home at the date in its own row instead, and at ``as_of`` only if it
+        has none. A roll's date is usually that of the home's last sale, so it is not
+        used by default.
     asking_price : str or array-like of shape (n_homes,), default=None
         Prices to judge, or their column.
     confidence_level : float, default=0.9
@@ -221,15 +241,19 @@ def value_homes(
     """
     check_scalar(n_comparables, "n_comparables", Integral, min_val=1)
     table, progress = as_table(homes), Progress(verbose)
-    aligned, X, y = sales.align(table), sales.X, sales.y
+    X, y, schema = sales.X, sales.y, sales.schema
+    given = set_dates(sales.align(table, dates=own_dates), sales, as_of, own_dates)
     if isinstance(asking_price, str):
         asking_price = table[names.match_column(asking_price, table, "asking_price")]
     model = ranged_model(sales)
     level = model.supported_level(X, confidence_level)
     progress(f"Fitting {len(y):,} sales, and measuring the errors")
     model.fit(X, y)
-    progress(f"Valuing {len(aligned):,} homes")
-    values = model.value(aligned, asking_price, level)
+    progress(f"Valuing {len(given):,} homes")
+    values = model.value(given, asking_price, level)
+    aligned = given.reindex(columns=list(X))
+    for name in schema.date_columns:
+        values["valuation_date"] = aligned[name]
     progress("Finding reasons and comparables")
     reasons = explain_prices(model, aligned)
     comparables = find_comparables(model, aligned, X, y, n_comparables)
@@ -252,6 +276,7 @@ def value_homes(
         comparables.assign(label=labels, date=dates),
         explain_phrases(model, aligned[:_MAX_PAGE_HOMES]),
         level,
+        [name for name in X if name not in given],
     )
 
 
@@ -264,5 +289,6 @@ def _write_addresses(rows: pd.DataFrame, sales: PreparedSales) -> pd.Series:
     finest = sorted(named, key=lambda name: sales.X[name].nunique())[-1:]
     written = pd.Series("", index=rows.index)
     for name in numbers + finest:
-        written += " " + as_text(rows[name]).str.removesuffix(".0").to_numpy(object)
+        cells = levels.level_names(rows[name])
+        written += " " + np.where(cells == levels.MISSING, "", cells)
     return written.str.split().str.join(" ")

@@ -7,11 +7,15 @@ function that is given a model calls :func:`find_schema`.
 
 from skhousing.schema import levels, names, numerals, quantities, units
 from skhousing.schema._address_fields import Area
-from skhousing.schema._clock import Clock, last_sale_year
+from skhousing.schema._blanks import Blanks, find_blanks
+from skhousing.schema._clock import Clock, find_false_dates, last_sale_year
+from skhousing.schema._clusters import Clusters
 from skhousing.schema._column import ColumnInfo
+from skhousing.schema._copies import find_duplicates
 from skhousing.schema._dates import join_year_and_month
 from skhousing.schema._estimators import (
     ROLE_PARAMETERS,
+    add_absent_columns,
     align_homes,
     check_role_names,
     find_schema,
@@ -24,31 +28,45 @@ from skhousing.schema._estimators import (
 )
 from skhousing.schema._gazetteer import Addresses, Gazetteer
 from skhousing.schema._identity import (
+    COPY_YEARS,
     HomeRecognizer,
     RowKeys,
-    find_duplicates,
     hash_ids,
 )
 from skhousing.schema._infer import infer_schema
 from skhousing.schema._kinds import holds_codes, infer_kinds, is_mostly_readable
 from skhousing.schema._schema import Schema
+from skhousing.schema._screening import (
+    ScreeningWarning,
+    find_nominal_prices,
+    fit_screened_schema,
+)
 from skhousing.schema._words import to_words
 
 __all__ = [
+    "COPY_YEARS",
     "ROLE_PARAMETERS",
     "Addresses",
     "Area",
+    "Blanks",
     "Clock",
+    "Clusters",
     "ColumnInfo",
     "Gazetteer",
     "HomeRecognizer",
     "RowKeys",
     "Schema",
+    "ScreeningWarning",
+    "add_absent_columns",
     "align_homes",
     "check_role_names",
+    "find_blanks",
     "find_duplicates",
+    "find_false_dates",
+    "find_nominal_prices",
     "find_schema",
     "fit_schema",
+    "fit_screened_schema",
     "fitted_schema",
     "hand_down",
     "hash_ids",

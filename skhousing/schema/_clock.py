@@ -15,11 +15,16 @@ FIRST_YEAR, LAST_YEAR = 1500, 2200
 _USUAL_SPAN = 5.0
 # With more than this share of dates such as 20240131, the rest are mistakes in them.
 _MOSTLY_DATES = 0.9
-# The last sales have mistyped dates if they are very few and follow a long silence.
-_MAX_MISTYPED_SHARE = 0.01
-_MIN_SALES_TO_DOUBT = 30
-_MIN_SILENCE = 0.5  # years
+# A silence parts two runs of sales if it is this long, in years, and this many times
+# nearly all the others.
+_MIN_SILENCE = 0.5
 _SILENCE_OVER_USUAL, _USUAL_SILENCE_QUANTILE = 3.0, 0.99
+_MIN_SALES_TO_DOUBT = 30
+# A real run has this many sales and, unless dates are by month or year, this many dates.
+_MIN_RUN_SALES, _MIN_RUN_DATES = 5, 3
+_MONTH = 27.5 / DAYS_IN_YEAR
+# After a silence of this many years, even a long run is in the wrong century or decade.
+_MAX_SILENCE = 20.0
 
 
 def are_compact_dates(values: np.ndarray) -> bool:
@@ -44,8 +49,59 @@ def are_years(values: np.ndarray) -> bool:
     )
 
 
+def find_false_dates(
+    years: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Mark the dates that are placeholders, such as 2099-12-31, or mistyped.
+
+    They are cut off from the other sales by a long silence, and do not look like a run
+    of sales: they are too few, all on a day or two, or decades away. A few early sales
+    are believed, as old records are often sparse.
+
+    Parameters
+    ----------
+    years : ndarray of shape (n_samples,)
+        From :meth:`Schema.years`.
+    weights : ndarray of shape (n_samples,), default=None
+        The weight of each sale. One of zero weight does not count, and is not marked.
+
+    Returns
+    -------
+    is_false : ndarray of bool
+        False where there is no date.
+    """
+    weights = np.ones(len(years)) if weights is None else weights
+    known = ~np.isnan(years) & (weights > 0)
+    distinct, which = np.unique(years[known], return_inverse=True)
+    if len(distinct) < _MIN_RUN_DATES:
+        return np.zeros(len(years), dtype=bool)
+    counts = np.bincount(which, weights[known] / min(1, weights[known].mean()))
+    silences = np.diff(distinct)
+    # The silences at either end, which are the ones in doubt, have no say.
+    inner = np.sort(silences)[: max(1, len(silences) - _MIN_RUN_SALES)]
+    usual = np.quantile(inner, _USUAL_SILENCE_QUANTILE)
+    breaks = silences > max(_MIN_SILENCE, _SILENCE_OVER_USUAL * usual)
+    if counts.sum() < _MIN_SALES_TO_DOUBT or not breaks.any():
+        return np.zeros(len(years), dtype=bool)
+
+    run = np.concatenate([[0], np.cumsum(breaks)])
+    n_sales, n_dates = np.bincount(run, counts), np.bincount(run)
+    is_spread = (n_dates >= _MIN_RUN_DATES) | (np.median(silences) > _MONTH)
+    main = np.lexsort((n_sales, n_sales * (n_dates >= _MIN_RUN_DATES)))[-1]
+    is_few = n_sales < _MIN_RUN_SALES
+    is_real = np.where(
+        np.arange(len(n_sales)) < main, is_few | is_spread, ~is_few & is_spread
+    )
+    era = np.concatenate([[0], np.cumsum(silences[breaks] > _MAX_SILENCE)])
+    is_real &= era == era[main]
+    is_real[main] = True
+    is_false = np.zeros(len(years), dtype=bool)
+    is_false[known] = ~is_real[run][which]
+    return is_false
+
+
 def last_sale_year(years: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """Return the time of the last sale, ignoring a few mistyped dates far beyond it.
+    """Return the time of the last sale, ignoring placeholders and mistyped dates.
 
     Parameters
     ----------
@@ -59,24 +115,10 @@ def last_sale_year(years: np.ndarray, weights: np.ndarray | None = None) -> floa
     year : float
         One of ``years``, or NaN if no sale has a date.
     """
-    known = ~np.isnan(years)
+    known = ~np.isnan(years) & ~find_false_dates(years, weights)
     if weights is not None:
         known &= weights > 0
-    if not known.any():
-        return np.nan
-    distinct, which = np.unique(years[known], return_inverse=True)
-    counts = np.bincount(which, None if weights is None else weights[known])
-    total = counts.sum()
-    silences, n_later = np.diff(distinct), total - np.cumsum(counts)[:-1]
-    max_mistyped = 0
-    if total >= _MIN_SALES_TO_DOUBT:
-        max_mistyped = max(_MAX_MISTYPED_SHARE * total, 1)
-    few_later = n_later <= max_mistyped
-    usual = np.inf
-    if not few_later.all():
-        usual = np.quantile(silences[~few_later], _USUAL_SILENCE_QUANTILE)
-    breaks = few_later & (silences > max(_MIN_SILENCE, _SILENCE_OVER_USUAL * usual))
-    return float(distinct[breaks.argmax() if breaks.any() else -1])
+    return float(years[known].max()) if known.any() else np.nan
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """How an estimator gets its schema, reads by it, and hands it to its parts."""
 
+import warnings
 from collections.abc import Collection
 from typing import Any
 
@@ -18,6 +19,7 @@ from skhousing._utils.frames import (
     check_table,
     default_names,
     has_names,
+    like_input,
 )
 from skhousing._utils.validation import check_weights, is_auto
 from skhousing._utils.wrappers import active_steps, fitted_parts
@@ -106,6 +108,44 @@ def align_homes(estimator: BaseEstimator, X: TableLike) -> TableLike:
         unchecked = X if has_names(X) else table.to_numpy()
         validate_data(estimator, unchecked, reset=False, skip_check_array=True)
     return table.to_numpy() if has_names(X) else X
+
+
+def add_absent_columns(X: TableLike, schema: Schema) -> tuple[TableLike, list[str]]:
+    """Give a frame of homes the columns that it lacks, blank, and warn of them.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame of shape (n_samples, n_features)
+        The homes. An array is returned as it is.
+    schema : Schema
+        The schema of the sales.
+
+    Returns
+    -------
+    X_complete : array-like or DataFrame
+        In X's kind of container.
+    absent : list of str
+        The columns that describe a home, and that X did not have.
+    """
+    names = list(schema.columns)
+    if not has_names(X) or names == default_names(len(names)):
+        return X, []
+    table = as_table(X)
+    if not (absent := [name for name in schema.fact_columns if name not in table]):
+        return X, []
+    if not set(names) & set(table):
+        raise ValueError(
+            f"The homes have none of the sales' columns, such as {absent[:3]}. Name "
+            "their columns as the sales do."
+        )
+    warnings.warn(
+        f"The homes lack the column{'s' * (len(absent) > 1)} {absent}, so they are "
+        "valued on the other facts.",
+        UserWarning,
+        stacklevel=3,
+    )
+    gaps = dict.fromkeys(absent, np.full(len(table), np.nan))
+    return like_input(X, table, list(table), gaps), absent
 
 
 def read_homes(estimator: BaseEstimator, X: TableLike) -> pd.DataFrame:

@@ -8,12 +8,15 @@ import pandas as pd
 
 from skhousing._utils.columns import to_floats
 from skhousing._utils.keys import mix
+from skhousing.schema._clock import DAYS_IN_YEAR
 from skhousing.schema._schema import Schema
 from skhousing.schema.levels import MISSING, factorize
 from skhousing.schema.names import of_party
 
 # Coordinates this many metres apart may be one spot, rounded differently.
-_SAME_SPOT = 1.5
+SAME_SPOT = 1.5
+#: Two feeds may date one sale this far apart, in years. It is under the shortest month.
+COPY_YEARS = 27.5 / DAYS_IN_YEAR
 # With more different homes than this, one point is a block of flats or a postcode.
 MAX_HOMES_AT_A_POINT = 2
 # With a larger share of distinct values, ids may number the sales and not the homes.
@@ -141,11 +144,17 @@ class RowKeys:
         return np.linalg.norm(self.points - other.points, axis=-1)
 
     def is_same_sale(self, other: Self) -> np.ndarray:
-        """Mark the rows that are identical but for the id, or share a spot and date."""
-        same_day_and_spot = (self.years == other.years) & (
-            self.distance(other) < _SAME_SPOT
-        )
-        return (self.rows == other.rows) | same_day_and_spot
+        """Mark the rows that may be one sale.
+
+        They are identical but for the id, share a spot and a date, or are of one home
+        within four weeks.
+        """
+        at_spot = self.distance(other) < SAME_SPOT
+        same_id = (self.ids == other.ids) & (self.ids != 0)
+        same_home = same_id | (at_spot & (self.features == other.features))
+        gaps = np.abs(self.years - other.years)
+        same_time = (at_spot & (gaps == 0)) | (same_home & (gaps <= COPY_YEARS))
+        return (self.rows == other.rows) | same_time
 
 
 class HomeRecognizer:
@@ -183,7 +192,7 @@ class HomeRecognizer:
         homes, sales = homes[:, None], self.sales[candidates]
         both_named = (homes.ids != 0) & (sales.ids != 0)
         distances = homes.distance(sales)
-        at_spot = distances < _SAME_SPOT
+        at_spot = distances < SAME_SPOT
 
         same_id = both_named & (homes.ids == sales.ids)
         alone_at_spot = at_spot & ~self._shares_point[candidates]
@@ -192,24 +201,3 @@ class HomeRecognizer:
         twin = (homes.features == sales.features) & could_be_twin
         ids_overrule = both_named & self._ids_are_homes
         return same_id | alone_at_spot | ((twin | at_address) & ~ids_overrule)
-
-
-def find_duplicates(table: pd.DataFrame, schema: Schema) -> np.ndarray:
-    """Mark the rows that record a sale which an earlier row already has.
-
-    Parameters
-    ----------
-    table : pandas.DataFrame
-        From :meth:`Schema.read`.
-    schema : Schema
-        Its schema, with a ``price_column``.
-
-    Returns
-    -------
-    duplicates : ndarray of bool
-        True where an earlier row is the same, or has the same id, date and price.
-    """
-    duplicates = table.duplicated().to_numpy()
-    ids, days = hash_ids(table, schema), schema.days(table)
-    sales = pd.DataFrame({"id": ids, "day": days, "price": table[schema.price_column]})
-    return duplicates | (sales.duplicated().to_numpy() & (ids != 0) & ~np.isnan(days))

@@ -118,6 +118,11 @@ class Schema:
         return self.with_role("north", "east", "address")
 
     @property
+    def fact_columns(self) -> list[str]:
+        """The columns that describe a home: its features, its place and its texts."""
+        return sorted(self.with_role("feature", "north", "east", "address", "text"))
+
+    @property
     def price_column(self) -> str | None:
         """The price, if it was asked for."""
         return next(iter(self.with_role("price")), None)

@@ -74,6 +74,13 @@ def level_names(column: pd.Series) -> np.ndarray:
     return np.array(names, dtype=object)[codes]
 
 
+def is_empty(column: pd.Series) -> np.ndarray:
+    """Mark the cells of text that hold nothing, or only spaces."""
+    codes, values = pd.factorize(as_text(column) if holds_lists(column) else column)
+    empty = [isinstance(value, str) and not value.strip() for value in values.tolist()]
+    return np.array([*empty, True])[codes]
+
+
 def group_rows(by: Any, n_samples: int) -> list[tuple[str, np.ndarray]]:
     """Return each level with its row positions, in a categorical's order if any."""
     if np.shape(by) != (n_samples,):

@@ -46,7 +46,7 @@ class NeighborhoodFeatures:
         carried = {"price": y, "residual": own}
         self.of_home = EarlierSales(self._home(sales, years), carried, weights)
         carried = {"residual": self.residuals, "quality": qualities}
-        self.of_street = EarlierSales(_street(sales, years), carried, weights)
+        self.of_street = EarlierSales(_street(sales, years), carried, weights, gap=0)
 
     def _home(self, parts: Decomposition, years: np.ndarray) -> HomeKeys:
         return HomeKeys(hash_ids(parts.table, self.schema), parts.addresses.home, years)

@@ -10,13 +10,14 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 
 from skhousing._utils.frames import RawTableMixin, TableLike
+from skhousing._utils.meta import label_sales
 from skhousing._utils.progress import Progress
-from skhousing._utils.validation import check_weights
 from skhousing.base import Contributions, find_part
 from skhousing.compose import LogTargetRegressor
+from skhousing.evidence import ThinEvidenceRegressor
 from skhousing.gam import GAMRegressor
 from skhousing.market import MarketIndexRegressor
-from skhousing.schema import Schema, fit_schema, read_homes
+from skhousing.schema import Schema, fit_screened_schema, read_homes
 from skhousing.spatial import NearbySalesEncoder
 from skhousing.valuation._additive import AdditiveRegressor
 from skhousing.valuation._blend import BlendRegressor
@@ -34,7 +35,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     It only composes public parts, and with its defaults is the same as::
 
         blend = BlendRegressor(TreeFeatureEncoder(AdditiveRegressor()))
-        MarketIndexRegressor(LogTargetRegressor(blend))
+        MarketIndexRegressor(LogTargetRegressor(ThinEvidenceRegressor(blend)))
 
     The market is overall and local. The location comes from coordinates, an address or
     both. The trees also see the home's own earlier sales. A part whose columns are
@@ -61,6 +62,9 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     schema : Schema, default=None
         From :func:`~skhousing.schema.infer_schema`, which otherwise decides whatever is
         left "auto". A role named here overrules it.
+    screen : bool, default=True
+        Whether to leave out nominal prices, placeholder dates and copies of a sale,
+        with a :class:`~skhousing.schema.ScreeningWarning` that counts them.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
         1 makes the price rise with a column, and -1 fall, exactly.
     n_neighbors : int, default=35
@@ -135,6 +139,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         text_columns: Any = "auto",
         categorical_features: Any = "auto",
         schema: Schema | None = None,
+        screen: bool = True,
         monotonic_cst: Any = None,
         n_neighbors: int = 35,
         booster: Any = None,
@@ -154,6 +159,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
+        self.screen = screen
         self.monotonic_cst = monotonic_cst
         self.n_neighbors = n_neighbors
         self.booster = booster
@@ -184,22 +190,27 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self : object
             The fitted estimator.
         """
-        table = fit_schema(self, X, sample_weight)
-        weights = check_weights(sample_weight, len(table))
+        table, prices, weights, kept = fit_screened_schema(self, X, y, sample_weight)
+        # Apart, the repeats of a row would fall into different samples of the trees.
+        sales = label_sales(table.iloc[kept], prices[kept])
+        weights = np.bincount(sales, weights[kept])
+        rows = kept[np.unique(sales, return_index=True)[1]]
+        if len(rows) < len(table):
+            table, prices = table.iloc[rows].reset_index(drop=True), prices[rows]
         Progress(self.verbose)(f"Fitting {len(table):,} sales")
 
         features_and_location = AdditiveRegressor(
             self.n_neighbors, monotonic_cst=self.monotonic_cst, n_jobs=self.n_jobs
         )
-        log_price = self._refine_by_trees(features_and_location)
+        log_price = ThinEvidenceRegressor(self._refine_by_trees(features_and_location))
         market = MarketIndexRegressor(
-            LogTargetRegressor(log_price), schema=self.schema_
+            LogTargetRegressor(log_price), screen=False, schema=self.schema_
         )
 
         # Large weights would act as more sales, and so make every part overfit.
         weights = weights / weights[weights > 0].mean()
         with config_context(enable_metadata_routing=False):
-            self.market_ = market.fit(table, y, weights)
+            self.market_ = market.fit(table, prices, weights)
         return self
 
     def _refine_by_trees(self, additive: AdditiveRegressor) -> BaseEstimator:
