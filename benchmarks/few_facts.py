@@ -7,8 +7,8 @@ from common import CLEAN, REGISTERS, load_market, markets_parser, show, timed
 from skhousing import HousePriceRegressor, PriceIntervalRegressor
 from skhousing.metrics import median_sales_ratio, root_mean_squared_log_ratio
 
-# For each market: the columns that name a place without being its coordinates or address,
-# one named area, the size (or else the kind of home), and the column to leave blank.
+# For each market: the features that name a place, one named area, the size (or else the
+# kind of home), and the column to leave blank.
 COLUMNS = {
     "ames": (
         ["Neighborhood"],

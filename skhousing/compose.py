@@ -38,8 +38,8 @@ class LogTargetRegressor(MetaRegressor):
     Errors in prices grow with the price, so most models do better on the log. X reaches
     the regressor untouched, so a pipeline can select columns by name.
 
-    A straight line in logs overflows for a mistyped size. So predictions stop at a tenth
-    of the lowest price seen, and at ten times the highest.
+    A straight line in logs overflows for a mistyped size. So predictions stop at a
+    tenth of the lowest price seen, and at ten times the highest.
 
     Parameters
     ----------

@@ -9,7 +9,12 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
-from skhousing import GAMRegressor, LogTargetRegressor, PriceRangeEncoder
+from skhousing import (
+    GAMRegressor,
+    LogTargetRegressor,
+    NormalEquationRegressor,
+    PriceRangeEncoder,
+)
 
 
 def test_matches_scikit_learn_and_passes_frames_through(town):
@@ -54,3 +59,13 @@ def test_a_grid_search_reaches_into_the_pipeline(town):
     )
     grid = {"regressor__pricerangeencoder__n_ranges": [3, 5]}
     assert GridSearchCV(model, grid, cv=2).fit(X[::3], y[::3]).best_score_ > 0.3
+
+
+def test_a_mistyped_area_gets_a_finite_price_whose_reasons_add_up():
+    X = pd.DataFrame({"area": np.linspace(50, 200, 30), "rooms": np.arange(30) % 4})
+    y = 1e5 * np.exp(X["area"] / 100 + X["rooms"] / 20)
+    homes = pd.DataFrame({"area": [999_999, -999_999, 100], "rooms": 2})
+    for model in LogTargetRegressor(), LogTargetRegressor(NormalEquationRegressor()):
+        values = model.fit(X, y).predict(homes)
+        assert_allclose(values, [10 * y.max(), y.min() / 10, 1e5 * np.exp(1.1)])
+    assert_allclose(model.predict_contributions(homes).total(), values)

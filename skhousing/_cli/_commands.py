@@ -49,18 +49,7 @@ def value(arguments: Namespace) -> None:
     written = read_sales(arguments.homes, kinds="raw")
     check_table_path(output, len(written))
     sales = _prepare(arguments)
-    # Columns that no model reads are copied as text, so they cannot be ambiguous.
-    kinds = {plain_name(name): kind for name, kind in sales.kinds().items()}
-    if not arguments.own_dates:
-        for name in [*sales.schema.date_columns, *sales.date_parts]:
-            del kinds[plain_name(name)]
-    kinds[plain_name(arguments.asking or "")] = "number"
-    homes = read_sales(
-        arguments.homes,
-        dayfirst=arguments.dayfirst,
-        decimal=arguments.decimal,
-        kinds={name: kinds.get(plain_name(name), "text") for name in written},
-    )
+    homes = _read_homes(arguments, sales, list(written))
     for note in homes.attrs["notes"]:
         print(f"{arguments.homes.name}: {note}")
     valuation = value_homes(
@@ -74,6 +63,32 @@ def value(arguments: Namespace) -> None:
         verbose=not arguments.quiet,
     )
     _write(valuation, _own_columns(homes, written), output, arguments.homes.name)
+
+
+def _read_homes(
+    arguments: Namespace, sales: PreparedSales, columns: list[str]
+) -> pd.DataFrame:
+    kinds = {plain_name(name): kind for name, kind in sales.kinds().items()}
+    kinds[plain_name(arguments.asking or "")] = "number"
+
+    def read() -> pd.DataFrame:
+        # Columns that no model reads are copied as text, so they cannot be ambiguous.
+        return read_sales(
+            arguments.homes,
+            dayfirst=arguments.dayfirst,
+            decimal=arguments.decimal,
+            kinds={name: kinds.get(plain_name(name), "text") for name in columns},
+        )
+
+    try:
+        return read()
+    except ValueError:
+        if arguments.own_dates:
+            raise
+    # The homes' own dates are not used, so those that cannot be read are copied too.
+    for name in sales.schema.date_columns:
+        del kinds[plain_name(name)]
+    return read()
 
 
 def demo(arguments: Namespace) -> None:

@@ -74,7 +74,7 @@ def split_rows(
 
 
 def label_sales(table: pd.DataFrame, y: np.ndarray | None) -> np.ndarray:
-    """Label rows from 0 as they come. One that repeats another, with its y, shares it."""
+    """Label rows from 0 as they come, and alike where they repeat with their y."""
     keys = np.zeros(len(table), dtype=np.uint64)
     rows = np.arange(len(table))
     if y is not None:

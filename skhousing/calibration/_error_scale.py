@@ -25,8 +25,8 @@ _LOCAL_DRIFT = 0.03  # a year, of a district against its market's index
 _MARKET_DRIFT = 0.07  # a year, for a model without an index
 # Every home shares the market's error, so it does not average out over a roll. It is
 # taken at the end of its own 90% range, so that ranges hold in most years and not only
-# on average. Where it outweighs a home's own variance, a share of that is margin enough.
-_MARKET_ERRORS, _MAX_MARGIN = 1.645, 0.5
+# on average. Where it outweighs a home's own variance, a share of that is enough.
+_MARKET_ERRORS, _MAX_MARGIN = 1.645, 0.25
 # The scale grows by these shares for each unit of log(1 + the feature).
 _EXTRAPOLATION_GROWTH, _REMOTENESS_GROWTH = 0.5, 0.3
 

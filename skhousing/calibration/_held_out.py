@@ -9,7 +9,7 @@ import pandas as pd
 from skhousing._utils.stats import SD_PER_MEAN_ERROR, weighted_quantile
 
 _MIN_ERRORS = 50  # to measure a level, or a spread, from
-_MAX_INDEX_ERRORS = 2.0  # a larger shift is the model's own, and may well last
+_MAX_INDEX_ERRORS = 2.0  # a larger shift may be the model's own, and may come again
 
 
 @dataclass
@@ -50,13 +50,22 @@ class HeldOut:
         slope = (second - first) / (end - start) if np.ptp(ahead) else 0.0
         shifts = (first + second) / 2 + slope * (ahead - (start + end) / 2)
         limits = _MAX_INDEX_ERRORS * self.features["index_error"].to_numpy()
-        errors = self.errors - shifts.clip(-limits, limits)
+        # What the index cannot account for stays in, but on either side.
+        excess = shifts - shifts.clip(-limits, limits)
+        errors = self.errors - shifts + excess * np.resize([1, -1], len(ahead))
         return HeldOut(
             self.rows, errors, self.weights, self.features.assign(index_error=0.0)
         )
 
-    def spread(self, rows: np.ndarray | slice = slice(None)) -> float:
-        """Estimate the standard deviation of some errors, or NaN if they are too few."""
+    def excess_error(self, usual: Self, n_clusters: int) -> float:
+        """Return the further standard error of these sales, in their new clusters."""
+        in_known = ~usual.features["is_new_cluster"].to_numpy(bool)
+        excess = np.fmax(self._spread() ** 2 - usual._spread(in_known) ** 2, 0)
+        # A spread from few clusters is uncertain, so it is widened as by Student's t.
+        return float(np.sqrt(excess) * (1 + 1 / n_clusters))
+
+    def _spread(self, rows: np.ndarray | slice = slice(None)) -> float:
+        """Estimate the standard deviation of some errors, or NaN for too few."""
         errors, weights = self.errors[rows], self.weights[rows]
         if len(errors) < _MIN_ERRORS:
             return np.nan

@@ -39,7 +39,6 @@ from skhousing.calibration._splits import (
 )
 from skhousing.calibration._support import TrainingSupport
 from skhousing.schema import (
-    Clusters,
     Schema,
     ScreeningWarning,
     add_absent_columns,
@@ -201,9 +200,7 @@ class PriceIntervalRegressor(MetaRegressor):
         self._floor = float(prices[used].min() / 2)
 
         def fit_on(rows: np.ndarray) -> tuple[BaseEstimator, TrainingSupport]:
-            # Whatever the rows had to warn of has been said.
-            with warnings.catch_warnings(action="ignore", category=ScreeningWarning):
-                model = fit_rows(regressor, X, prices, rows, params)
+            model = fit_rows(regressor, X, prices, rows, params)
             rows = rows[weights[rows] > 0]
             support = TrainingSupport(table.iloc[rows], schema, log_prices[rows])
             first = predict_with_uncertainty(model, take_rows(X, rows[:1]))[1]
@@ -214,7 +211,9 @@ class PriceIntervalRegressor(MetaRegressor):
         def hold_out(train: np.ndarray, test: np.ndarray) -> HeldOut:
             test = test[:: 1 + len(test) // _MAX_ERRORS]
             homes = take_rows(X, test), table.iloc[test].reset_index(drop=True)
-            features = self._assess(*fit_on(train), *homes)[1]
+            # The fit on all the sales says whatever there is to warn of.
+            with warnings.catch_warnings(action="ignore", category=ScreeningWarning):
+                features = self._assess(*fit_on(train), *homes)[1]
             errors = log_prices[test] - features["log_value"].to_numpy()
             return HeldOut(test, errors, weights[test], features).without_market_error()
 
@@ -227,7 +226,9 @@ class PriceIntervalRegressor(MetaRegressor):
         if clusters and _is_number_or_none(self.cv) and not is_frozen(regressor):
             splits = cluster_splits(clusters.label(table.iloc[used]))
             elsewhere = HeldOut.join([hold_out(used[a], used[b]) for a, b in splits])
-            self.new_cluster_error_ = _excess_error(elsewhere, held_out, clusters)
+            self.new_cluster_error_ = elsewhere.excess_error(
+                held_out, clusters.n_clusters
+            )
         self._calibrate(held_out, table.iloc[held_out.rows])
         return self
 
@@ -469,11 +470,3 @@ class PriceIntervalRegressor(MetaRegressor):
 
 def _is_number_or_none(cv: Any) -> bool:
     return isinstance(cv, int | np.integer | None)
-
-
-def _excess_error(elsewhere: HeldOut, usual: HeldOut, clusters: Clusters) -> float:
-    """Return the further standard error of a home in a cluster that had no sale."""
-    in_known = ~usual.features["is_new_cluster"].to_numpy(bool)
-    excess = np.fmax(elsewhere.spread() ** 2 - usual.spread(in_known) ** 2, 0)
-    # A spread from few clusters is uncertain, which widens its range as Student's t does.
-    return float(np.sqrt(excess) * (1 + 1 / clusters.n_clusters))

@@ -8,7 +8,7 @@ from skhousing._utils.stats import weighted_quantile
 from skhousing._utils.validation import check_fraction
 
 # Errors are more skewed for cheap homes than for dear ones, so each fifth by value has
-# its own quantiles. They are shrunk to the overall ones, which count as this many errors.
+# its own quantiles. They are shrunk to the overall ones, worth this many errors.
 _N_BANDS, _PRIOR_ERRORS, _MIN_BAND_ERRORS = 5, 400, 200
 # The later errors are compared with the earlier in up to this many steps.
 _MAX_STEPS, _MIN_STEP_ERRORS, _COMPARED_QUANTILE = 6, 150, 0.8

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
+from sklearn.linear_model import Ridge
 
 from skhousing._utils.columns import to_numbers
 from skhousing._utils.geometry import along_ground
@@ -20,12 +21,10 @@ _MIN_FREEDOM = 10  # to estimate a variance from
 _PERCENTILES = np.linspace(0, 1, 101)
 # In a column with more levels for each row, such as an address, a new level is usual.
 _MAX_LEVELS_PER_ROW = 1 / 3
-# Of the differences between levels, this share is not told by the other columns.
-_OWN_SHARE = 0.3
 # "Far from any sale" is 1.5 times the 99th percentile of the distance from a sale to
 # its third neighbour, and at least a short walk.
 _FAR_NEIGHBOR, _FAR_QUANTILE, _FAR_FACTOR, _MIN_FAR_METRES = 3, 0.99, 1.5, 250.0
-_FAR_SAMPLE = 5000
+_SAMPLE = 5000  # sales, from which a spread or a distance is measured
 # A date gets a caution if it is beyond the sales by half of their span, within these.
 _CAUTION_YEARS = (0.25, 1.0)
 
@@ -37,7 +36,6 @@ class TrainingSupport:
         self, table: pd.DataFrame, schema: Schema, log_prices: np.ndarray
     ) -> None:
         self.schema, self.quantiles, self.levels = schema, {}, {}
-        self.level_spreads = {}
         self.clusters = Clusters.find(table, schema)
         self.imputer: FactImputer | None = None
         for name in schema.features:
@@ -50,7 +48,8 @@ class TrainingSupport:
                 and 0 < column.nunique() < _MAX_LEVELS_PER_ROW * len(table)
             ):
                 self.levels[name] = levels.learn_levels(column)
-                self.level_spreads[name] = _spread_of_levels(column, log_prices)
+
+        self.level_spreads = self._spreads_of_levels(table, log_prices)
 
         self.first_year = self.last_year = np.nan
         if not np.isnan(years := schema.years(table)).all():
@@ -71,11 +70,31 @@ class TrainingSupport:
         if (placed := ~np.isnan(points[:, 0])).any():
             self.search = PointSearch(points[placed])
             self.log_prices = log_prices[placed]
-            sample = points[placed][:: 1 + len(table) // _FAR_SAMPLE]
+            sample = points[placed][:: 1 + len(table) // _SAMPLE]
             # The first that each sale finds is itself.
             gaps = self.search.nearest(sample, 1 + _FAR_NEIGHBOR)[0][:, -1]
             far = _FAR_FACTOR * float(np.quantile(gaps, _FAR_QUANTILE))
             self.far = max(far, _MIN_FAR_METRES)
+
+    def _spreads_of_levels(
+        self, table: pd.DataFrame, log_prices: np.ndarray
+    ) -> dict[str, float]:
+        """Measure how each category's levels differ, beyond what numbers explain."""
+        if not self.levels:
+            return {}
+        step = 1 + len(table) // _SAMPLE
+        table, log_prices = table.iloc[::step], log_prices[::step]
+        numbers = [self._normal_scores(table[name]) for name in self.quantiles]
+        scores = np.nan_to_num(np.column_stack([*numbers, self.schema.years(table)]))
+        residuals = log_prices - Ridge().fit(scores, log_prices).predict(scores)
+        return {name: _spread_of_levels(table[name], residuals) for name in self.levels}
+
+    def _normal_scores(self, column: pd.Series) -> np.ndarray:
+        values, quantiles = to_numbers(column), self.quantiles[column.name]
+        below = np.searchsorted(quantiles, values, "left")
+        not_above = np.searchsorted(quantiles, values, "right")
+        ranks = (below + not_above + 1) / (2 * len(quantiles) + 2)
+        return np.where(np.isnan(values), np.nan, ndtri(ranks))
 
     def keep_sales(
         self, table: pd.DataFrame, log_prices: np.ndarray, weights: np.ndarray
@@ -114,10 +133,7 @@ class TrainingSupport:
         atypicality, extrapolation = np.zeros(len(table)), np.zeros(len(table))
         for name, quantiles in self.quantiles.items():
             values = to_numbers(table[name])
-            below = np.searchsorted(quantiles, values, "left")
-            not_above = np.searchsorted(quantiles, values, "right")
-            ranks = (below + not_above + 1) / (2 * len(quantiles) + 2)
-            squares = np.where(np.isnan(values), 1, ndtri(ranks) ** 2)
+            squares = np.nan_to_num(self._normal_scores(table[name]) ** 2, nan=1)
             atypicality += squares / len(self.quantiles)
             if span := quantiles[-1] - quantiles[0]:
                 beyond = np.maximum(quantiles[0] - values, values - quantiles[-1])
@@ -243,8 +259,8 @@ def _spreads_of_places(path: np.ndarray, log_prices: np.ndarray) -> np.ndarray:
     return np.sqrt((np.array(variances) - variances[-1]).clip(min=0))
 
 
-def _spread_of_levels(column: pd.Series, log_prices: np.ndarray) -> float:
+def _spread_of_levels(column: pd.Series, residuals: np.ndarray) -> float:
     """Return how far from the average a new level of a category may put a log price."""
     codes, ones = pd.factorize(levels.hash_levels(column))[0], np.ones(len(column))
-    explained = max(analyze_variance(codes, log_prices, ones)[1], 0)
-    return float(np.sqrt(_OWN_SHARE * explained * log_prices.var()))
+    explained = max(analyze_variance(codes, residuals, ones)[1], 0)
+    return float(np.sqrt(explained * residuals.var()))

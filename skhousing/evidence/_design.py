@@ -235,7 +235,7 @@ class FactDesign:
     def _values_to_average(
         self, own: dict[str, np.ndarray], y: np.ndarray
     ) -> np.ndarray:
-        """Return the values that describe a place. Facts that tell little are dropped."""
+        """Return the values that describe a place, and drop facts that tell little."""
         scores = {name: self._fitted(part, y) for name, part in own.items()}
         ranked = sorted(scores, key=lambda name: -scores[name].std())
         for name in ranked[_MAX_COLUMNS:]:

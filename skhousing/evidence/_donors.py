@@ -6,11 +6,10 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.keys import count_distinct, find_keys
 from skhousing._utils.search import PointSearch
 from skhousing.evidence._design import Rows, areas_of
 from skhousing.evidence._stand_ins import LinearSurrogate, StandIns
-from skhousing.schema import Schema, hash_ids, last_sale_year, levels
+from skhousing.schema import last_sale_year, levels
 
 N_LIKE = 40  # sales that are found for each home
 # The candidates are the nearest sales, some from each of the home's areas, and some
@@ -27,44 +26,6 @@ _MIN_SEARCHED = 0.5
 _BLOCK = 200  # homes whose candidates are compared at once
 _NEXT_DOOR = 20.0  # metres
 _APART, _UNUSABLE = 10.0, 1e6
-
-
-def home_keys(rows: Rows, schema: Schema) -> list[np.ndarray]:
-    """Return the keys that may each tell one home: its id, its address and its spot."""
-    spots = pd.util.hash_pandas_object(pd.DataFrame(rows.points).round(), index=False)
-    placed = ~np.isnan(rows.points[:, 0])
-    return [
-        hash_ids(rows.table, schema),
-        rows.addresses.home,
-        spots.to_numpy() * placed,
-    ]
-
-
-class OwnSales:
-    """Each home's latest sale, by any key that only one home has."""
-
-    def __init__(self, sales: Rows, schema: Schema, features: np.ndarray) -> None:
-        self.schema, self.years = schema, schema.years(sales.table)
-        latest_first = np.argsort(-self.years, kind="stable")
-        ids, *places = home_keys(sales, schema)
-        self.ledgers = []
-        for keys in ids, *places:
-            if keys is not ids:
-                homes = count_distinct(keys, features)
-                # Where flats share an address, one that sold alone need not be this.
-                is_shared = (homes[keys] > 2).sum() > 0.1 * np.count_nonzero(keys)
-                keys = keys * (homes[keys] <= 2) * ~is_shared
-            distinct, first = np.unique(keys[latest_first], return_index=True)
-            self.ledgers.append((distinct, latest_first[first]))
-
-    def find(self, homes: Rows) -> np.ndarray:
-        """Return the position of each home's latest sale, or -1."""
-        found = np.full(len(homes.own), -1)
-        keys = home_keys(homes, self.schema)
-        for own, (distinct, sales) in zip(keys, self.ledgers, strict=True):
-            at = find_keys(distinct, own)
-            found = np.where((found < 0) & (own != 0) & (at >= 0), sales[at], found)
-        return found
 
 
 @dataclass
@@ -85,7 +46,7 @@ class Homes:
 
 
 class DonorSearch:
-    """Like sales are near, have similar known facts, and so imply the same unknown ones.
+    """Like sales are near, and have known facts that imply the same unknown ones.
 
     The sales must be in a random order, so that any run of them is a fair sample.
     """

@@ -12,8 +12,9 @@ from skhousing.schema import Clusters, ColumnInfo, Schema
 
 _CLUSTER = "(cluster)"
 # With this many clusters, a flexible model does as well in a new one as a stiff model.
-_EVEN_CLUSTERS = 100
-_N_SPLINES = 8
+_EVEN_CLUSTERS = 200
+# With fewer clusters, a finer curve or a surface over the map would only follow chance.
+_MANY_CLUSTERS, _N_SPLINES, _STIFF_SPLINES = 50, 8, 5
 # The sales' place starts to fade at half the market's radius from any of them, or at
 # twice the widest usual gap between them. It is gone three times as far away.
 _RADIUS_SHARE, _GAP_FACTOR, _GAP_QUANTILE, _GONE = 0.5, 2.0, 0.995, 3.0
@@ -40,9 +41,14 @@ class ClusterModel:
         self.clusters, schema = clusters, clusters.schema
         self.weight = 1 / (1 + (clusters.n_clusters / _EVEN_CLUSTERS) ** 2)
         own = {_CLUSTER: ColumnInfo("category", "it numbers the clusters")}
+        are_many, place = (
+            clusters.n_clusters >= _MANY_CLUSTERS,
+            schema.coordinate_columns,
+        )
         self.gam = GAMRegressor(
+            interactions=[place] if place and are_many else None,
             monotonic_cst=dict(directions),
-            n_splines=_N_SPLINES,
+            n_splines=_N_SPLINES if are_many else _STIFF_SPLINES,
             schema=Schema(schema.columns | own, schema.coordinate_units, schema.clock),
         )
         X = table.assign(**{_CLUSTER: clusters.label(table)})
@@ -54,8 +60,10 @@ class ClusterModel:
 
     def contributions(self, table: pd.DataFrame) -> Contributions:
         """Predict homes in new clusters, by column."""
-        terms = self.gam.predict_terms(table.assign(**{_CLUSTER: -1}))
-        return Contributions(self.gam.intercept_ + terms.pop(_CLUSTER), terms)
+        found = self.gam.predict_contributions(table.assign(**{_CLUSTER: -1}))
+        return Contributions(
+            found.base_value + found.values.pop(_CLUSTER).to_numpy(), found.values
+        )
 
 
 class MarketExtent:
@@ -72,6 +80,6 @@ class MarketExtent:
         self.search = PointSearch((squares + 0.5) * side)
 
     def fading(self, points: np.ndarray) -> np.ndarray:
-        """Return 0 for a home among the sales, rising to 1 for one far from them all."""
+        """Return 0 for a home among the sales, rising to 1 far from them all."""
         distances = np.nan_to_num(self.search.nearest(points, 1)[0][:, 0])
         return ((distances / self.start - 1) / (_GONE - 1)).clip(0, 1)

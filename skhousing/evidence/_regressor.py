@@ -19,7 +19,8 @@ from skhousing.base import (
     predict_contributions,
     predict_with_uncertainty,
 )
-from skhousing.evidence._imputer import FactImputer, Imputations
+from skhousing.evidence._imputation import Imputations
+from skhousing.evidence._imputer import FactImputer
 from skhousing.evidence._new_places import ClusterModel, MarketExtent
 from skhousing.evidence._reasons import credit_known_facts
 from skhousing.gam import GAMRegressor

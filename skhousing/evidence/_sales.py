@@ -57,4 +57,5 @@ def _unpack(stored: Any) -> np.ndarray:
         return stored
     codes, joined = stored
     names = np.array(joined.split("\0"), dtype=object)
-    return np.where(names == levels.MISSING, None, names)[codes]
+    names[names == levels.MISSING] = None
+    return names[codes]

@@ -142,7 +142,7 @@ class LinearSurrogate:
         )
 
     def _weigh_likeness(self, coef: np.ndarray) -> dict[int, float]:
-        """Return the facts whose terms in a regression vary most, with their weights."""
+        """Return the facts whose terms in a regression vary most, with weights."""
         weights = {}
         for position in self.facts:
             place = self.design.blocks[position].place

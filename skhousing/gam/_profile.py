@@ -94,7 +94,7 @@ class Profile:
 
     @property
     def weight_factor(self) -> float:
-        """What makes weights that average less than 1, and so are relative, average 1."""
+        """What brings relative weights, which average less than 1, up to 1."""
         return self.n_observations / self.weight
 
     @property

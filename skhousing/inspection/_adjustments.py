@@ -12,7 +12,6 @@ from skhousing.base import SupportsRestating, SupportsTerms, supports, unwrap
 from skhousing.gam import GAMRegressor
 from skhousing.schema import Schema
 
-_MAX_EFFECTS = 16  # the other features' effects are added up as one more
 _SAMPLE_ROWS, _SCALE_ROWS = 10_000, 500
 _SURROGATE_SPLINES = 8  # a rough curve is enough to tell like from unlike
 
@@ -42,29 +41,17 @@ class Appraiser:
         values = self.model.predict(to_container(cells, self.like))
         return np.log(np.ravel(values).astype(float).clip(self.floor))
 
-    def learn_effects(self, sales: pd.DataFrame) -> Callable[..., np.ndarray]:
-        """Return a function that gives the features' log effects, the largest first.
-
-        It gives NaN for the cells that are marked as unknown.
-        """
+    def learn_effects(
+        self, sales: pd.DataFrame
+    ) -> Callable[[pd.DataFrame], pd.DataFrame]:
+        """Return a function that gives the features' log effects, the largest first."""
         sample = sales.iloc[:: 1 + len(sales) // _SAMPLE_ROWS]
         predict_terms = self._find_terms(sample) or self._fit_surrogate(sample)
         not_features = self.schema.with_role("id") + self.schema.place_columns
         not_features += self.schema.date_columns
         terms = predict_terms(sample).drop(columns=not_features, errors="ignore")
         ranked = list(terms.std(ddof=0).sort_values(ascending=False).index)
-
-        def effects(
-            cells: pd.DataFrame, unknown: pd.DataFrame | None = None
-        ) -> np.ndarray:
-            values = predict_terms(cells)[ranked].to_numpy(float)
-            if unknown is not None:
-                marks = unknown.reindex(columns=ranked, fill_value=False)
-                values = np.where(marks.to_numpy(bool), np.nan, values)
-            main, minor = np.hsplit(values, [_MAX_EFFECTS])
-            return np.column_stack([main, minor.sum(axis=1)])
-
-        return effects
+        return lambda cells: predict_terms(cells)[ranked].reset_index(drop=True)
 
     def _find_terms(self, sample: pd.DataFrame) -> Callable[..., pd.DataFrame] | None:
         """Use the terms of a part of the model that takes the whole table, if any."""

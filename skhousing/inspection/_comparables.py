@@ -11,12 +11,11 @@ from sklearn.utils.validation import check_scalar
 from skhousing._utils.frames import TableLike
 from skhousing._utils.validation import check_prices
 from skhousing.inspection._adjustments import Appraiser
+from skhousing.inspection._likeness import Likeness
 from skhousing.inspection._matching import ComparablesSearch
 from skhousing.schema import (
-    Blanks,
     Schema,
     add_absent_columns,
-    find_blanks,
     find_schema,
     last_sale_year,
 )
@@ -40,7 +39,8 @@ def find_comparables(
     With an address, they are in the home's building or street if any sale is, and
     else in the smallest area of its address. They are never later sales, and never
     sales of the same property. A home without a date is taken at the date of the last
-    sale. A fact that is not known of it counts for nothing. A home gets fewer comparables if fewer qualify.
+    sale. A fact that is not known of it counts for nothing. A home gets fewer
+    comparables if fewer qualify.
 
     Parameters
     ----------
@@ -104,18 +104,18 @@ def find_comparables(
 
     appraiser = Appraiser(model, schema, schema.align(sales), floor=paid.min() / 2)
     effects = appraiser.learn_effects(sale_cells)
+    likeness = Likeness(
+        home_table, effects(home_cells), sale_table, effects(sale_cells), schema
+    )
     search = ComparablesSearch(
         sale_table,
-        effects(sale_cells),
+        likeness,
         schema,
         n_comparables=n_comparables,
         max_distance=max_distance,
         max_age=max_age,
     )
-    unknown = find_blanks(home_table, schema)
-    if unknown.to_numpy().any():
-        unknown = Blanks(sale_table, schema).find_unknown(home_table)
-    found = search.match(home_table, effects(home_cells, unknown))
+    found = search.match(home_table)
 
     found["price"] = adjusted = paid[found["sale"]]
     changes = np.zeros((3, 0))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from skhousing._utils.geometry import along_ground
 from skhousing._utils.search import PointSearch
+from skhousing.inspection._likeness import Likeness
 from skhousing.schema import Addresses, Gazetteer, HomeRecognizer, RowKeys, Schema
 
 _CANDIDATES = 16  # nearest sales looked at first, for each comparable wanted
@@ -53,7 +54,7 @@ class ComparablesSearch:
     def __init__(
         self,
         sales: pd.DataFrame,
-        effects: np.ndarray,
+        likeness: Likeness,
         schema: Schema,
         *,
         n_comparables: int,
@@ -62,8 +63,10 @@ class ComparablesSearch:
     ) -> None:
         self.schema, self.n_comparables = schema, n_comparables
         self.max_distance, self.max_age = max_distance, max_age
-        self.gazetteer = Gazetteer(schema)
-        self.sales = self._describe(sales, effects, self.gazetteer.fit_locate(sales))
+        self.likeness, self.gazetteer = likeness, Gazetteer(schema)
+        self.sales = self._describe(
+            sales, likeness.sales, self.gazetteer.fit_locate(sales)
+        )
         self.recognizer = HomeRecognizer(self.sales.keys)
         self.undated = bool(np.isnan(self.sales.days).all())
 
@@ -79,10 +82,10 @@ class ComparablesSearch:
             self.gazetteer.positions(addresses),
         )
 
-    def match(self, table: pd.DataFrame, effects: np.ndarray) -> pd.DataFrame:
+    def match(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return ``home``, ``sale``, ``distance`` and ``age``, the best match first."""
         homes, sales = (
-            self._describe(table, effects, self.gazetteer.locate(table)),
+            self._describe(table, self.likeness.homes, self.gazetteer.locate(table)),
             self.sales,
         )
         on_map = ~np.isnan(sales.keys.points[:, 0])
@@ -187,12 +190,11 @@ class ComparablesSearch:
         )
 
     def _best(self, homes: _Rows, found: _Candidates) -> pd.DataFrame:
-        differences = self.sales.effects[found.sales] - homes.effects[found.homes, None]
         # What counts as far depends on whether the home is in town or country.
         usual = found.distances[:, :_CANDIDATES].mean(axis=1, keepdims=True)
         unit_distance = _UNIT_DISTANCE_FACTOR * usual + _UNIT_DISTANCE_METRES
         costs = (
-            np.linalg.norm(np.nan_to_num(differences), axis=2) / _UNIT_DIFFERENCE
+            self.likeness.distances(found.homes, found.sales) / _UNIT_DIFFERENCE
             + np.nan_to_num(found.distances / unit_distance)
             + self._separation(homes, found)
             + np.nan_to_num(found.ages / self.schema.clock.year / _UNIT_YEARS)

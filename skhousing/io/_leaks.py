@@ -1,15 +1,12 @@
 """Columns that give the price away."""
 
-from itertools import permutations
-
 import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import stored_kind, to_numbers
-from skhousing.schema import names
+from skhousing.schema import find_price_formulas, names
 
 _SAMPLE = 1000  # rows
-_MAX_PAIRED = 150  # columns; the time grows with their square
 _MIN_ROWS = 8
 # With this many rows, an order or a share that holds in all of them is no chance.
 _MANY_ROWS = 30
@@ -18,10 +15,6 @@ _MIN_RANKED_ROWS = 15  # in fewer, one may do so by chance
 _MIN_ROWS_PER_BAND = 10
 # A commission is one of a few fixed shares of the price, in most of the rows.
 _MAX_RATES, _MIN_RATE, _MIN_ROWS_AT_RATES = 5, 1e-3, 0.6
-_MOST = 0.7  # the share of the rows in which a formula must give the price
-# Relative errors that rounding leaves in a sum, and in a quotient.
-_SUM_TOLERANCE, _QUOTIENT_TOLERANCE = 0.002, 0.01
-_MIN_PRICE_SPREAD = 0.05  # prices that vary less would fit any formula
 _ESTIMATE_RATIOS = (0.5, 2)  # a model's typical estimate is between these multiples
 
 
@@ -44,14 +37,8 @@ def find_leaks(table: pd.DataFrame, prices: np.ndarray) -> dict[str, str]:
             name, table[name].iloc[rows], prices
         ):
             leaks[name] = "it is the price, or a band of it, as text"
-    varied = [name for name in numbers if len(np.unique(numbers[name])) > 2]
-    sound = {name: numbers[name] for name in varied[:_MAX_PAIRED] if name not in leaks}
-    # From the right, as a computed column usually follows what it is computed from.
-    for name, other in permutations(reversed(sound), 2):
-        if name not in leaks and other not in leaks:
-            reason = _with_partner(name, sound[name], other, sound[other], prices)
-            leaks |= {name: reason} if reason else {}
-    return leaks
+    sound = {name: values for name, values in numbers.items() if name not in leaks}
+    return leaks | find_price_formulas(sound, prices)
 
 
 def _by_name(name: str, values: np.ndarray, prices: np.ndarray) -> str | None:
@@ -105,36 +92,3 @@ def _by_itself(values: np.ndarray, prices: np.ndarray) -> str | None:
     if varied and n_at_rates > _MIN_ROWS_AT_RATES * len(values):
         return "it is a fixed share of the price"
     return None
-
-
-def _with_partner(
-    name: str, values: np.ndarray, other: str, partner: np.ndarray, prices: np.ndarray
-) -> str | None:
-    known = (values > 0) & (partner > 0)
-    values, partner, prices = values[known], partner[known], prices[known]
-    if len(prices) < _MIN_ROWS or _spread(prices) < _MIN_PRICE_SPREAD:
-        return None
-    if _spread((values + partner) / prices) < _SUM_TOLERANCE:
-        return f"with {other!r}, it adds up to the price"
-    if (
-        np.quantile(np.abs(np.abs(values - partner) / prices - 1), _MOST)
-        < _SUM_TOLERANCE
-    ):
-        return f"it differs from {other!r} by the price"
-    if _spread(partner / values / prices) < _QUOTIENT_TOLERANCE:
-        return f"it is {other!r} divided by the price"
-    if _spread(values * partner / prices) > _QUOTIENT_TOLERANCE:
-        return None
-    # Keep the area: the column that is named as one, or else has rounder values.
-    own, others = (
-        (names.is_floor_area(label), np.mean(column % 1 == 0))
-        for label, column in [(name, values), (other, partner)]
-    )
-    return None if own > others else f"it is the price divided by {other!r}"
-
-
-def _spread(values: np.ndarray) -> float:
-    """Return the share by which most values stay near their median."""
-    # Sorting is several times quicker than np.quantile, and thousands of pairs ask.
-    logs = np.sort(np.log(values))
-    return float(np.sort(np.abs(logs - logs[len(logs) // 2]))[int(_MOST * len(logs))])

@@ -6,8 +6,8 @@ inflation, and a yearly cycle. A short history cannot show how strong each is. S
 result is averaged over a grid of hyperparameters, each weighted by its posterior
 probability. A trend is thus extended only as far as past trends have lasted.
 
-Markets turn more sharply than such a process expects. So the forecasts that it would
-have made from each earlier period are checked, and its errors are scaled to match.
+A market may turn more or less sharply than such a process expects. So its errors are
+scaled to match those of the forecasts that it would have made from earlier periods.
 """
 
 from itertools import product
@@ -26,10 +26,11 @@ _SEASON = {0.0: 2, 0.008: 1, 0.02: 1, 0.05: 0.1}
 _DRIFT, _DRIFT_MEMORY = 0.025, 12.0
 # Hyperparameters this much less probable than the best are left out of the average.
 _NEGLIGIBLE = 0.01
-# Past forecasts are checked up to this many years ahead, once this many periods were in.
+# Past forecasts are checked this many years ahead, once this many periods were in.
 _CHECKED_HORIZON, _MIN_PERIODS = 1.0, 4
 # The model's own errors count as this many years of checks.
 _PRIOR_YEARS = 1.0
+_MIN_FACTOR = 0.25  # of the variance, as even a calm market may turn
 
 
 def _kernels(left: np.ndarray, right: np.ndarray) -> dict[float | str, np.ndarray]:
@@ -78,7 +79,7 @@ def smooth_levels(
         log_posteriors.append(
             np.log(prior) - scores @ scores / 2 - np.log(np.diag(root)).sum()
         )
-        hindcasts.add(prior, root, scores)
+        hindcasts.add(float(prior), root, scores)
     posteriors = np.exp(log_posteriors - np.max(log_posteriors))
 
     mean, second_moment = np.zeros(len(grid)), np.zeros(len(grid))
@@ -143,4 +144,6 @@ class _Hindcasts:
         years = self.span * np.average(
             expected / (expected + sampling), weights=weights
         )
-        return max((years * factor + _PRIOR_YEARS) / (years + _PRIOR_YEARS), 1.0)
+        return max(
+            (years * factor + _PRIOR_YEARS) / (years + _PRIOR_YEARS), _MIN_FACTOR
+        )

@@ -29,8 +29,8 @@ _RESAMPLED = {
 }
 _MIN_SALES = 5  # for an interval, or a verdict
 _MIN_BOOTSTRAP_SALES = 30  # with fewer, the intervals of PRD and MKI hold too seldom
-# The standard deviation of an absolute error over its mean is 0.76 for normal errors, and
-# 1 for Laplace's. Those of valuations lie between.
+# The standard deviation of an absolute error over its mean is 0.76 for normal errors,
+# and 1 for Laplace's. Those of valuations lie between.
 _COD_ERROR = 0.85
 _MAX_RESAMPLE_SIZE = 5000
 

@@ -26,6 +26,7 @@ from skhousing.schema._estimators import (
     read_homes,
     takes_roles,
 )
+from skhousing.schema._formulas import find_price_formulas
 from skhousing.schema._gazetteer import Addresses, Gazetteer
 from skhousing.schema._identity import (
     COPY_YEARS,
@@ -40,6 +41,7 @@ from skhousing.schema._screening import (
     ScreeningWarning,
     find_nominal_prices,
     fit_screened_schema,
+    screen_columns,
 )
 from skhousing.schema._words import to_words
 
@@ -64,6 +66,7 @@ __all__ = [
     "find_duplicates",
     "find_false_dates",
     "find_nominal_prices",
+    "find_price_formulas",
     "find_schema",
     "fit_schema",
     "fit_screened_schema",
@@ -82,6 +85,7 @@ __all__ = [
     "numerals",
     "quantities",
     "read_homes",
+    "screen_columns",
     "takes_roles",
     "to_words",
     "units",

@@ -20,7 +20,7 @@ _MOSTLY_DATES = 0.9
 _MIN_SILENCE = 0.5
 _SILENCE_OVER_USUAL, _USUAL_SILENCE_QUANTILE = 3.0, 0.99
 _MIN_SALES_TO_DOUBT = 30
-# A real run has this many sales and, unless dates are by month or year, this many dates.
+# A real run has this many sales and, unless dated by month or year, this many dates.
 _MIN_RUN_SALES, _MIN_RUN_DATES = 5, 3
 _MONTH = 27.5 / DAYS_IN_YEAR
 # After a silence of this many years, even a long run is in the wrong century or decade.

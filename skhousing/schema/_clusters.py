@@ -99,7 +99,7 @@ class Clusters:
         return cls(schema, len(centres), PointSearch(centres), reach)
 
     def label(self, table: pd.DataFrame) -> np.ndarray:
-        """Number each row's cluster from 0.
+        """Label each row's cluster, from 0.
 
         Parameters
         ----------
@@ -129,7 +129,7 @@ def _are_few(n_clusters: int, n_sales: int) -> bool:
 
 
 def _have_own_numbers(sales: pd.DataFrame, schema: Schema, keys: np.ndarray) -> bool:
-    """Return whether some number tells most groups apart, and is the same within each."""
+    """Return whether some number tells most groups apart, and is constant in each."""
     for name in schema.features:
         if schema.columns[name].kind == "number":
             values = to_numbers(sales[name])

@@ -1,12 +1,15 @@
-"""Rows that are no evidence of a price: gifts, copies, and dates that stand for none."""
+"""What is no evidence of a price: gifts, copies, false dates, and the price itself."""
 
 import warnings
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skhousing._utils.columns import to_numbers
 from skhousing._utils.frames import TableLike
 from skhousing._utils.stats import weighted_quantile
 from skhousing._utils.validation import (
@@ -18,16 +21,20 @@ from skhousing._utils.validation import (
 from skhousing.schema._clock import find_false_dates
 from skhousing.schema._copies import find_copies
 from skhousing.schema._estimators import fit_schema
+from skhousing.schema._formulas import find_price_formulas
 from skhousing.schema._schema import Schema
 
 _NOMINAL = 0.01  # of the median price
 # Most of a register may be gifts for a dollar, which must not set that median. A gift
 # is under this share of the 90th percentile of the prices.
 _GIFT = 1e-3
+# A formula that holds in this many sales is no chance, and more would only take longer.
+_MIN_SALES, _SAMPLE = 30, 200
+_MIN_QUARTILE_RATIO = 1.05
 
 
 class ScreeningWarning(UserWarning):
-    """Some rows were left out of a fit, as they are not sales at a market price."""
+    """Some rows or columns were left out of a fit, as they would mislead it."""
 
 
 def find_nominal_prices(
@@ -103,6 +110,63 @@ def fit_screened_schema(
     with warnings.catch_warnings(action="ignore"):
         table = fit_schema(estimator, X, weights * sound)
     return table, prices, weights, np.flatnonzero(sound)
+
+
+def screen_columns(
+    table: pd.DataFrame, schema: Schema, prices: np.ndarray, keep: Collection[str] = ()
+) -> Schema:
+    """Leave unused, with a warning, the features that give the price by arithmetic.
+
+    A price per square metre, beside the area, makes any model look perfect. It is then
+    unknown for the homes that are to be valued.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The sales, from :meth:`Schema.read`.
+    schema : Schema
+        Their schema.
+    prices : ndarray of shape (n_samples,)
+        Their positive prices.
+    keep : collection of str, default=()
+        Columns to use in any case.
+
+    Returns
+    -------
+    schema : Schema
+        With the reason of each column that is left unused.
+    """
+    step = 1 + len(table) // _SAMPLE
+    numbers = {
+        name: to_numbers(table[name].iloc[::step])
+        for name in schema.with_role("feature")
+        if schema.columns[name].kind == "number"
+    }
+    # Beside a column that hardly varies, one that only follows the price would pass.
+    varied = {name: one for name, one in numbers.items() if _varies(one)}
+    leaks = (
+        find_price_formulas(varied, prices[::step]) if len(table) >= _MIN_SALES else {}
+    )
+    changed = {
+        name: replace(schema.columns[name], role="unused", reason=reason)
+        for name, reason in leaks.items()
+        if name not in keep
+    }
+    for name, info in changed.items():
+        warnings.warn(
+            f"Column {name!r} gives the price away, as {info.reason}. It is left out "
+            "of the fit. To use it, set screen=False.",
+            ScreeningWarning,
+            stacklevel=3,
+        )
+    return replace(schema, columns=schema.columns | changed)
+
+
+def _varies(values: np.ndarray) -> bool:
+    if not len(values := values[values > 0]):
+        return False
+    low, high = np.quantile(values, [0.25, 0.75])
+    return bool(high > _MIN_QUARTILE_RATIO * low)
 
 
 def _screen(

@@ -9,6 +9,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 
+from skhousing._utils.columns import read_directions
 from skhousing._utils.frames import RawTableMixin, TableLike
 from skhousing._utils.meta import label_sales
 from skhousing._utils.progress import Progress
@@ -17,7 +18,7 @@ from skhousing.compose import LogTargetRegressor
 from skhousing.evidence import ThinEvidenceRegressor
 from skhousing.gam import GAMRegressor
 from skhousing.market import MarketIndexRegressor
-from skhousing.schema import Schema, fit_screened_schema, read_homes
+from skhousing.schema import Schema, fit_screened_schema, read_homes, screen_columns
 from skhousing.spatial import NearbySalesEncoder
 from skhousing.valuation._additive import AdditiveRegressor
 from skhousing.valuation._blend import BlendRegressor
@@ -39,7 +40,8 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     The market is overall and local. The location comes from coordinates, an address or
     both. The trees also see the home's own earlier sales. A part whose columns are
-    absent is left out. Predictions are median prices.
+    absent is left out. A home may have any of its facts blank. Predictions are median
+    prices.
 
     Parameters
     ----------
@@ -63,8 +65,9 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         From :func:`~skhousing.schema.infer_schema`, which otherwise decides whatever is
         left "auto". A role named here overrules it.
     screen : bool, default=True
-        Whether to leave out nominal prices, placeholder dates and copies of a sale,
-        with a :class:`~skhousing.schema.ScreeningWarning` that counts them.
+        Whether to leave out nominal prices, placeholder dates, copies of a sale, and
+        any column such as a price per square metre. A
+        :class:`~skhousing.schema.ScreeningWarning` says what was left out.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
         1 makes the price rise with a column, and -1 fall, exactly.
     n_neighbors : int, default=35
@@ -127,6 +130,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     """
 
     fits_log_prices = True
+    schema_: Schema
 
     def __init__(
         self,
@@ -197,6 +201,11 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         rows = kept[np.unique(sales, return_index=True)[1]]
         if len(rows) < len(table):
             table, prices = table.iloc[rows].reset_index(drop=True), prices[rows]
+        if self.screen:
+            numeric = dict.fromkeys(table, "number")
+            keep = read_directions(self.monotonic_cst, list(table), numeric)
+            used = weights > 0
+            self.schema_ = screen_columns(table[used], self.schema_, prices[used], keep)
         Progress(self.verbose)(f"Fitting {len(table):,} sales")
 
         features_and_location = AdditiveRegressor(

@@ -84,6 +84,22 @@ def test_value_keeps_the_users_columns(files):
     assert page("out.html").count("<article>") == 10
 
 
+def test_value_says_its_date_and_the_columns_that_the_homes_lack(files, capsys):
+    # The order of the day and the month cannot be told, and does not matter.
+    homes = files[1][["district", "area"]].assign(sale_date="01/02/2015")
+    homes.to_csv("few.csv", index=False)
+    assert main(["value", "sales.csv", "few.csv", "--as-of", "2023-06-30"]) == 0
+    out, err = capsys.readouterr()
+    assert "values as of 2023-06-30" in out
+    assert "warning: The homes lack the columns" in err
+    values = pd.read_csv("values.csv")
+    assert (values["valuation_date"] == "2023-06-30").all()
+    assert (values["sale_date"] == "01/02/2015").all()
+    assert values["caution"].str.contains("latitude").all()
+    assert "as of <b>30 Jun 2023</b>" in page("values.html")
+    assert "The homes have no column for" in page("values.html")
+
+
 def test_the_same_sales_saved_otherwise_give_the_same_values(files):
     sales = files[0].rename(columns=str.upper)
     sales["PRICE"] = sales["PRICE"].map("{:_.0f} €".format).str.replace("_", ".")
@@ -116,17 +132,18 @@ def test_the_same_sales_saved_otherwise_give_the_same_values(files):
             "--dayfirst or --monthfirst",
         ),
         (
-            b"area,beds\n1,2\n",
+            b"size,beds\n1,2\n",
             "value sales.csv bad.csv",
-            "homes lack the columns ['latitude'",
+            "homes have none of the columns",
         ),
+        (b"", "value sales.csv homes.csv --as-of soon", "--as-of must be a date"),
         (b"", "evaluate absent.csv", "absent.csv"),
         (b"", "evaluate sales.csv --date sale_dte", "Did you mean 'sale_date'"),
         (b"", "value sales.csv homes.csv -o ./homes.csv", "is an input"),
         (b"", "value sales.csv homes.csv -o out.txt", "must end in .csv or .xlsx"),
         (b"", "evaluate sales.csv -o nowhere/a.html", "folder that exists"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_bad_input_gets_one_line_and_writes_nothing(
     files, capsys, content, arguments, message

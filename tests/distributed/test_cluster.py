@@ -125,6 +125,19 @@ def test_markets_that_fail_do_not_lose_the_others(client, sales):
     )
 
 
+def test_a_market_too_small_for_ranges_is_named_and_loses_only_those(client, sales):
+    table = sales.drop(columns="weight")[::7].reset_index(drop=True)
+    table["market"] = np.where(table.index % 14, "city", "hamlet")
+    assert (table["market"] == "hamlet").sum() == 31
+    ddf = dd.from_pandas(table, npartitions=2)
+    ranged = PriceIntervalRegressor(MarketIndexRegressor())
+    markets = fit_markets(ranged, ddf, "price", by="market")
+    with pytest.warns(UserWarning, match=r"markets \['hamlet'\] have too few sales"):
+        values = predict_partitions(markets, ddf).compute()
+    assert values["value"].notna().all()
+    assert values["low"].isna().tolist() == (values["market"] == "hamlet").tolist()
+
+
 def test_values_and_ranges_from_parquet_to_parquet(client, sales, tmp_path):
     X = sales.drop(columns=["price", "weight"])
     model = PriceIntervalRegressor(MarketIndexRegressor(), cv=1).fit(X, sales["price"])

@@ -178,3 +178,15 @@ def test_accuracy_on_all_of_ames():
 def test_bad_parameters(town, params, message):
     with pytest.raises(ValueError, match=message):
         GAMRegressor(**params).fit(*town[:2])
+
+
+@pytest.mark.parametrize("params", [{}, {"lam": 0.6}, {"distribution": "poisson"}])
+def test_small_weights_are_relative(params):
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(400, 1))
+    y = random.poisson(np.exp(2 + np.sin(6 * X[:, 0])))
+    plain = GAMRegressor(**params).fit(X, y)
+    scaled = GAMRegressor(**params).fit(X, y, np.full(400, 1 / 400))
+    assert_allclose(scaled.scale_, plain.scale_)
+    assert_allclose(scaled.confidence_interval(X), plain.confidence_interval(X))
+    assert_allclose(scaled.gam_.distribution.scale, plain.gam_.distribution.scale)

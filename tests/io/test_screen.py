@@ -88,3 +88,12 @@ def test_a_house_and_its_outbuilding_share_a_price_at_one_address(sales):
     sales = pd.concat([sales, sales[:5].assign(area=0)], ignore_index=True)
     shared = screen_sales(sales, "price").reasons == "one price for several parcels"
     assert np.flatnonzero(shared).tolist() == [*range(5), *range(500, 505)]
+
+
+def test_a_second_feed_and_placeholder_dates_are_flagged(sales):
+    again = sales.assign(sale_date=sales["sale_date"] + pd.Timedelta(days=3))
+    undated = sales[:60].assign(sale_date=pd.Timestamp("2099-12-31"))
+    reasons = screen_sales(pd.concat([sales, again, undated]), "price").reasons
+    assert (reasons[:3000] == "").mean() > 0.995
+    assert (reasons[3000:6000] == "duplicate").all()
+    assert (reasons[6000:] == "placeholder or mistyped date").all()

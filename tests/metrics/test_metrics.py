@@ -122,3 +122,15 @@ def test_every_scorer_serves_in_a_weighted_search_with_several_metrics():
         search.cv_results_["mean_test_adjusted_r2_score"],
         metrics.adjusted_r2_score(P, values, 1),
     )
+
+
+@pytest.mark.parametrize("size", [5, 10])
+def test_small_groups_get_a_true_interval_or_none(size):
+    random = np.random.default_rng(0)
+    prices = random.lognormal(12, 0.4, 200 * size)
+    values = prices * (1 + random.laplace(0, 0.08, len(prices)))
+    study = ratio_study(prices, values, np.arange(len(prices)) % 200, n_resamples=20)[
+        1:
+    ]
+    assert 0.91 < ((study["cod_low"] < 8) & (study["cod_high"] > 8)).mean() < 0.995
+    assert study[["prd_low", "mki_high"]].isna().all(axis=None)

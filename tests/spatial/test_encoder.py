@@ -126,3 +126,11 @@ def test_a_sale_listed_again_under_another_id_does_not_leak(land):
     y = np.tile(np.random.default_rng(0).normal(size=600), 2)
     found = NearbySalesEncoder().fit_transform(X, y)["nearby_price"]
     assert abs(np.corrcoef(found, y)[0, 1]) < 0.15
+
+
+def test_a_copy_from_another_feed_is_no_neighbour(town):
+    X = town[0][:1000].drop_duplicates("property_id")
+    noise = np.random.default_rng(0).normal(size=len(X))
+    both = pd.concat([X, X.assign(sale_date=X["sale_date"] + pd.Timedelta(days=3))])
+    nearby = NearbySalesEncoder().fit_transform(both, np.tile(noise, 2))["nearby_price"]
+    assert abs(np.corrcoef(nearby, np.tile(noise, 2))[0, 1]) < 0.1

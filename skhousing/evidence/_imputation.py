@@ -1,0 +1,273 @@
+"""Complete a home several times over, with the facts of like sales."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.keys import find_keys
+from skhousing._utils.stats import winsorize
+from skhousing.evidence._design import FactDesign, Rows, areas_of
+from skhousing.evidence._donors import N_LIKE, DonorSearch, Homes
+from skhousing.evidence._own_sales import OwnSales
+from skhousing.evidence._sales import StoredSales, plain_cells
+from skhousing.evidence._stand_ins import LinearSurrogate, StandIns
+from skhousing.schema import (
+    COPY_YEARS,
+    Blanks,
+    Gazetteer,
+    RowKeys,
+    find_blanks,
+)
+
+_CLIP_SD = 3.0
+# A home gets more donors as its unknown facts vary more, beside the noise of a price.
+_MIN_DONORS, _MAX_DONORS, _DONORS_PER_NOISE = 3, 12, 20
+# The like sales correct the regression's mean, and then the likest of them do. A step
+# is halved where its square is this many times its sampling variance.
+_N_LIKEST, _CAUTION = 8, 3.0
+_PRIOR_SHARE = 0.5  # of the regression's variance, added to a group's sum of squares
+_LOG_VARIANCE_ERROR = 0.3  # of the variance among the like sales, by chance
+# The share of the unknown facts' variance that is left once the home's own sale has
+# given them, as homes are altered between sales.
+_ALTERED = 0.15
+# In standard deviations, on average. Known facts that differ more are another home's.
+_MAX_ALTERATION = 0.3
+
+
+@dataclass
+class Imputations:
+    """Completed copies of some homes, and how to correct their average prediction.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        The copies. Those of one home are together, the likeliest first.
+    homes : ndarray of shape (n_copies,)
+        The position of the home that each is a copy of.
+    borrowed : ndarray of shape (n_copies,)
+        The effect on log price of the facts that each has borrowed.
+    expected : ndarray of shape (n_homes,)
+        The mean effect of the unknown facts, given the known.
+    stand_ins : DataFrame
+        For each home, the part of that mean which each known column accounts for.
+    variances : ndarray of shape (n_homes,)
+        The variance of the effect about that mean.
+    """
+
+    table: pd.DataFrame
+    homes: np.ndarray
+    borrowed: np.ndarray
+    expected: np.ndarray
+    stand_ins: pd.DataFrame
+    variances: np.ndarray
+
+
+class ImputationModel:
+    """All that is learned from the sales, once some home needs it."""
+
+    def __init__(
+        self, stored: StoredSales, blanks: Blanks, directions: Mapping[str, int]
+    ) -> None:
+        schema = self.schema = blanks.schema
+        self.blanks = blanks
+        # A change to a constrained column must not make a training sale a new home.
+        self.free_schema = schema.drop(directions)
+        table = stored.table()
+        keys = RowKeys.of(table, self.free_schema)
+        # In the order of a hash, the sales are shuffled however they came.
+        order = np.lexsort((stored.y, keys.rows))
+        table, self.keys = table.iloc[order].reset_index(drop=True), keys[order]
+        weights = stored.weights[order]
+        y = winsorize(stored.y[order], weights, _CLIP_SD)
+        y -= np.average(y, weights=weights)
+
+        self.gazetteer = Gazetteer(self.free_schema)
+        addresses = self.gazetteer.fit_locate(table, weights)
+        self.sales = sales = Rows(table, addresses, self.keys.points, np.arange(len(y)))
+        self.design = FactDesign(sales, schema, y, weights, directions)
+        self.surrogate = LinearSurrogate(self.design, y, directions)
+        self.own_sales = OwnSales(sales, schema, self.keys.features)
+
+        doubtful = blanks.find_unknown(table)
+        self.informative = [
+            name
+            for name, rows in find_blanks(table, schema).items()
+            if doubtful[name].any()
+            and name not in schema.place_columns
+            and self.surrogate.differs_in_price(name, rows.to_numpy())
+        ]
+        unknown = blanks.find_unknown(table, self.informative)
+        self.donors = DonorSearch(sales, self.surrogate, unknown)
+        self.spreads = self._spreads()
+
+    def _spreads(self) -> pd.Series:
+        """Return the spread of each column's effect. The place's columns share one."""
+        blocks, schema = self.design.blocks, self.schema
+        columns = [block.column for block in blocks]
+        spreads = pd.Series(self.surrogate.spreads).groupby(columns).max()
+        spreads = spreads.reindex(schema.fact_columns, fill_value=0.0)
+        spreads[schema.place_columns] = spreads[schema.place_columns].max()
+        return spreads
+
+    def find_unknown(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Mark the unknown facts, but for areas that the rest of an address tells."""
+        unknown = self.blanks.find_unknown(table, self.informative)
+        parts = self.schema.with_role("address")
+        is_told = unknown[parts].any(axis=1) & ~unknown[parts].all(axis=1)
+        if is_told.any():
+            filled = pd.DataFrame(self.gazetteer.locate(table).cells, unknown.index)
+            seen = {
+                n: set(cells) - {""} for n, cells in self.sales.addresses.cells.items()
+            }
+            is_seen = filled.isin(seen).reindex(columns=parts, fill_value=False)
+            unknown.loc[is_told & (is_seen | ~unknown[parts]).all(axis=1), parts] = (
+                False
+            )
+        return unknown
+
+    def _read(self, table: pd.DataFrame) -> tuple[Rows, np.ndarray]:
+        """Locate some homes, and find each one's latest other sale."""
+        keys = RowKeys.of(table, self.free_schema)
+        own = find_keys(self.keys.rows, keys.rows)
+        homes = Rows(table, self.gazetteer.locate(table), keys.points, own)
+        latest = self.own_sales.find(homes)
+        years_apart = np.abs(keys.years - self.keys.years[latest])
+        is_other = (years_apart > COPY_YEARS) & (own < 0)
+        own = np.where((own < 0) & ~is_other, latest, own)
+        return replace(homes, own=own), np.where(is_other, latest, -1)
+
+    def _known_blocks(self, homes: Rows, unknown: pd.DataFrame) -> np.ndarray:
+        areas = areas_of(homes.addresses)
+        whole = ~unknown[self.schema.with_role("address")].to_numpy().any(axis=1)
+        known = np.ones((len(whole), len(self.design.blocks)), dtype=bool)
+        for position, block in enumerate(self.design.blocks):
+            if block.area is not None:
+                seen = self.design.has_sales(block.area, areas[block.area])
+                known[:, position] = whole | seen
+            elif block.column in unknown:
+                known[:, position] = ~unknown[block.column]
+        return known
+
+    def joint_spreads(self, table: pd.DataFrame, unknown: pd.DataFrame) -> np.ndarray:
+        """Return the spread among all the sales of each home's unknown effects."""
+        known = self._known_blocks(self._read(table)[0], unknown)
+        patterns, which = np.unique(known, axis=0, return_inverse=True)
+        spreads = np.array([self.surrogate.spread(~one) for one in patterns])
+        return spreads[which.ravel()]
+
+    def impute(self, table: pd.DataFrame, unknown: pd.DataFrame) -> Imputations:
+        """Complete homes, a pattern of known facts at a time."""
+        table = table.assign(
+            **{n: table[n].where(~unknown[n]) for n in unknown if unknown[n].any()}
+        )
+        homes, resales = self._read(table)
+        matrix, known = self.design.transform(homes), self._known_blocks(homes, unknown)
+        compared = self.donors.describe(homes, matrix, unknown)
+        lacking = unknown.to_numpy()
+        has_facts = ~(self.donors.unknown[resales] & lacking).any(axis=1)
+        resales = np.where(
+            has_facts & self._agree(compared, resales, known), resales, -1
+        )
+
+        donors = np.full((len(table), _MAX_DONORS), -1)
+        borrowed, coefs = np.zeros(donors.shape), np.zeros(matrix.shape)
+        expected, variances = np.zeros((2, len(table)))
+        patterns = np.packbits(np.hstack([known, lacking]), axis=1)
+        groups = np.unique(patterns, axis=0, return_inverse=True)[1].ravel()
+        for members in pd.Series(groups).groupby(groups).indices.values():
+            stand_ins = self.surrogate.condition(known[members[0]])
+            coefs[members] = stand_ins.expected
+            like, usable = self.donors.match(
+                compared[members], stand_ins, lacking[members[0]]
+            )
+            effects, expected[members], variances[members] = self._summarize(
+                stand_ins, like, usable
+            )
+            count = self._count_donors(stand_ins)
+            # Among very few sales, a home may have to borrow from its own.
+            usable[:, 0] = True
+            donors[members, :count] = np.where(usable, like, -1)[:, :count]
+            borrowed[members, :count] = effects[:, :count]
+            variances[members[resales[members] >= 0]] = _ALTERED * stand_ins.variance
+
+        # A home that was sold before has told its own facts.
+        resold = resales >= 0
+        donors[resold], donors[resold, 0] = -1, resales[resold]
+        borrowed[resold], coefs[resold], expected[resold] = 0, 0, 0
+        terms = self._by_column(matrix * coefs)
+        rows, ranks = np.nonzero(donors >= 0)
+        return Imputations(
+            self._fill(table, unknown, rows, donors[rows, ranks]),
+            rows,
+            borrowed[rows, ranks],
+            expected + terms.sum(axis=1).to_numpy(),
+            terms,
+            variances,
+        )
+
+    def _agree(self, homes: Homes, sales: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Mark the homes whose known facts are much as a sale gave them."""
+        blocks, constrained = self.design.blocks, self.surrogate.directions
+        facts = [i for i in self.surrogate.facts if blocks[i].column not in constrained]
+        gaps = np.abs(homes.scores - self.donors.sales.scores[sales])[:, facts]
+        compared = known[:, facts]
+        return (gaps * compared).sum(axis=1) <= _MAX_ALTERATION * compared.sum(axis=1)
+
+    def _count_donors(self, stand_ins: StandIns) -> int:
+        share = stand_ins.variance / max(self.surrogate.noise, 1e-12)
+        return int(np.clip(_DONORS_PER_NOISE * share, _MIN_DONORS, _MAX_DONORS))
+
+    def _summarize(
+        self, stand_ins: StandIns, like: np.ndarray, usable: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return like sales' effects, and their residuals' mean and variance."""
+        distinct, at = np.unique(like, return_inverse=True)
+        coefs = np.column_stack([stand_ins.effect, stand_ins.expected])
+        products = self.design.matrix[distinct] @ coefs
+        effects, means = products.T[:, at.reshape(like.shape)]
+        residuals, variance = effects - means, max(stand_ins.variance, 1e-12)
+        shift = np.zeros(len(like))
+        for count in N_LIKE, _N_LIKEST:
+            used, gaps = usable[:, :count], residuals[:, :count] - shift[:, None]
+            n_used = used.sum(axis=1).clip(min=1)
+            mean = (gaps * used).sum(axis=1) / n_used
+            squares = ((gaps - mean[:, None]) ** 2 * used).sum(axis=1)
+            within = (squares + _PRIOR_SHARE * variance) / n_used
+            if count == N_LIKE:
+                change = np.log(within / variance)
+                variances = variance * np.exp(_shrink(change, _LOG_VARIANCE_ERROR**2))
+                shift += _shrink(mean, within / n_used)
+            else:
+                # Unless the likest agree more than the rest, they are no more like.
+                shift += _shrink(mean, within / n_used) * (1 - within / variance).clip(
+                    0
+                )
+        return effects, shift, variances
+
+    def _by_column(self, products: np.ndarray) -> pd.DataFrame:
+        terms: dict[str, np.ndarray] = {}
+        for block in self.design.blocks:
+            term = products[:, block.place].sum(axis=1)
+            terms[block.column] = terms.get(block.column, 0) + term
+        return pd.DataFrame(terms, index=range(len(products)))
+
+    def _fill(
+        self,
+        table: pd.DataFrame,
+        unknown: pd.DataFrame,
+        rows: np.ndarray,
+        donors: np.ndarray,
+    ) -> pd.DataFrame:
+        copies = table.iloc[rows].reset_index(drop=True)
+        for name in unknown.columns[unknown.any()]:
+            theirs = self.sales.table[name].to_numpy()[donors]
+            ours = plain_cells(copies[name], self.schema.columns[name].kind)
+            copies[name] = np.where(unknown[name].to_numpy()[rows], theirs, ours)
+        return copies
+
+
+def _shrink(estimates: np.ndarray, variances: np.ndarray | float) -> np.ndarray:
+    """Shrink estimates towards zero, the more so the less they stand out from noise."""
+    return estimates**3 / (estimates**2 + _CAUTION * variances)
