@@ -13,7 +13,7 @@ from skhousing._utils.keys import find_keys
 from skhousing._utils.search import PointSearch
 from skhousing._utils.stats import weighted_quantile
 from skhousing.preprocessing import DescriptionEncoder
-from skhousing.schema import Addresses, Schema, levels
+from skhousing.schema import Addresses, Schema, last_sale_year, levels
 
 _N_QUANTILES = 41  # by which a number becomes a normal score
 _BENDS = np.array([-1.5, -0.5, 0.5, 1.5])  # normal scores at which its curve may turn
@@ -184,7 +184,9 @@ class FactDesign:
                 self._levels[name] = known
             else:
                 self._wide.append(name)
-        self._date = NumberBasis(schema.years(table), weights, bends=False)
+        # A trend is not carried on beyond the sales.
+        years = schema.years(table)
+        self._span = pd.Series(years).min(), last_sale_year(years)
 
         self._texts: list[tuple[DescriptionEncoder, dict[str, NumberBasis]]] = []
         own = self._facts(table)
@@ -223,7 +225,8 @@ class FactDesign:
             codes = levels.encode_levels(table[name], known)
             parts[name] = codes[:, None] == np.arange(len(known))
         for name in schema.date_columns[:1]:
-            parts[name] = self._date(schema.years(table))
+            years = np.nan_to_num(schema.years(table).clip(*self._span) - self._span[1])
+            parts[name] = years[:, None]
         for encoder, bases in self._texts:
             outputs = encoder.transform(table)
             for output, basis in bases.items():

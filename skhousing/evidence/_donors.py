@@ -11,7 +11,8 @@ from skhousing.evidence._design import Rows, areas_of
 from skhousing.evidence._stand_ins import LinearSurrogate, StandIns
 from skhousing.schema import last_sale_year, levels
 
-N_LIKE = 40  # sales that are found for each home
+_N_LIKE = 200  # sales that are found for each home
+_TIE = 0.05  # costs that differ by less are as good as equal
 # The candidates are the nearest sales, some from each of the home's areas, and some
 # from anywhere.
 _N_NEAREST, _N_PER_AREA, _N_ANYWHERE = 60, 100, 500
@@ -25,7 +26,8 @@ _OLDER = 0.1  # for each year, as facts such as the remaining lease grow stale
 _MIN_SEARCHED = 0.5
 _BLOCK = 200  # homes whose candidates are compared at once
 _NEXT_DOOR = 20.0  # metres
-_APART, _UNUSABLE = 10.0, 1e6
+_APART = 10.0  # of areas in a search, so that another is entered only for want of sales
+_FAR_WORSE, _UNUSABLE = 100.0, 1e6
 
 
 @dataclass
@@ -43,6 +45,37 @@ class Homes:
 
     def __getitem__(self, rows: np.ndarray) -> "Homes":
         return Homes(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+@dataclass
+class LikeSales:
+    """A row of sales for each home, in order of how poor a match each is."""
+
+    sales: np.ndarray
+    costs: np.ndarray
+
+    def likest(self, count: int) -> np.ndarray:
+        """Mark the best few, and any as good. A sale that cannot serve is a last resort.
+
+        Homes of which little is known have many equal matches. An arbitrary few of
+        those would put all such homes wrong in the same way.
+        """
+        limits = np.minimum(
+            self.costs[:, count - 1] + _TIE, self.costs[:, 0] + _FAR_WORSE
+        )
+        return self.costs <= limits[:, None]
+
+    def choose(self, count: int, residuals: np.ndarray) -> np.ndarray:
+        """Choose some of the likest, evenly by their residuals, and -1 for too few."""
+        pool = self.likest(count)
+        order = np.argsort(np.where(pool, residuals[self.sales], np.inf), kind="stable")
+        sizes = pool.sum(axis=1, keepdims=True)
+        steps = np.maximum(sizes / count, 1) * (np.arange(count) + 0.5)
+        picks = np.take_along_axis(order, steps.astype(int), axis=1)
+        picks = np.sort(np.where(steps < sizes, picks, _N_LIKE), axis=1)
+        return np.take_along_axis(
+            np.pad(self.sales, [(0, 0), (0, 1)], constant_values=-1), picks, axis=1
+        )
 
 
 class DonorSearch:
@@ -80,88 +113,78 @@ class DonorSearch:
             matrix, self.surrogate.scores(matrix), areas, rows.points, rows.own
         )
 
-    def match(
-        self, homes: Homes, stand_ins: StandIns, needed: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return each home's like sales, the best first, and which are usable.
-
-        The homes all lack the columns that ``needed`` marks.
-        """
+    def match(self, homes: Homes, stand_ins: StandIns, needed: np.ndarray) -> LikeSales:
+        """Find the like sales of homes that all lack the ``needed`` columns."""
         facts, weights = list(stand_ins.likeness), list(stand_ins.likeness.values())
         alike = np.empty((len(homes.own), 0), dtype=np.intp)
         if facts and stand_ins.variance > _MIN_SEARCHED * self.surrogate.noise:
             alike = self._most_alike(homes, facts, weights)
-        like, usable = [], []
+        like, like_costs = [], []
         for rows in np.array_split(np.arange(len(alike)), 1 + len(alike) // _BLOCK):
             sales = np.sort(
                 np.hstack([alike[rows], *self._around(homes[rows])]), axis=1
             )
             costs = self._costs(homes[rows], sales, stand_ins, needed)
             is_first = np.diff(sales, axis=1, prepend=-1) > 0
-            allowed = is_first & (sales != homes.own[rows, None])
+            costs += _UNUSABLE * (sales == homes.own[rows, None])
             # Rounded, so that ties fall the same way in any batch.
-            costs = np.where(allowed, costs.round(6), np.inf)
-            best = np.argsort(costs, axis=1, kind="stable")[:, :N_LIKE]
+            costs = np.where(is_first, costs.round(6), np.inf)
+            best = np.argsort(costs, axis=1, kind="stable")[:, :_N_LIKE]
             like.append(np.take_along_axis(sales, best, axis=1))
-            usable.append(np.take_along_axis(allowed, best, axis=1))
-        return np.vstack(like), np.vstack(usable)
+            like_costs.append(np.take_along_axis(costs, best, axis=1))
+        return LikeSales(np.vstack(like), np.vstack(like_costs))
 
     def _most_alike(
         self, homes: Homes, facts: list[int], weights: list[float]
     ) -> np.ndarray:
         """Search all the sales by some facts, within each home's finest large area."""
-        sizes = np.zeros((len(homes.own), len(self.members) + 1))
-        for way, (keys, ordered) in enumerate(
-            zip(homes.areas.T, self.sorted_areas, strict=True)
-        ):
-            start, stop = (
-                np.searchsorted(ordered, keys, side) for side in ("left", "right")
-            )
-            sizes[:, way] = (stop - start) * (keys != 0)
-        sizes[:, -1] = len(self.sales.own) + _N_PER_AREA
-        finest = np.where(sizes > _N_PER_AREA, sizes, np.inf).argmin(axis=1)
-
-        found = np.zeros((len(homes.own), _N_NEAREST), dtype=np.intp)
+        found = np.zeros((len(homes.own), _N_LIKE), dtype=np.intp)
+        finest = self._finest_large_areas(homes)
         for way in np.unique(finest):
             rows = np.flatnonzero(finest == way)
             sales, asked = (
-                (one.scores[:, facts] * weights).round(6)
-                for one in (self.sales, homes[rows])
+                np.column_stack(
+                    [one.scores[:, facts] * weights, self._area_axis(one, way), ages]
+                ).round(6)
+                for one, ages in [
+                    (self.sales, _OLDER / _UNLIKE * self.ages),
+                    (homes[rows], np.zeros(len(rows))),
+                ]
             )
-            if way < len(self.members):
-                # Areas are put far apart, on a further axis.
-                sales, asked = (
-                    np.column_stack(
-                        [
-                            points,
-                            _APART
-                            * np.searchsorted(self.sorted_areas[way], keys[:, way]),
-                        ]
-                    )
-                    for points, keys in (
-                        (sales, self.sales.areas),
-                        (asked, homes.areas[rows]),
-                    )
-                )
-            nearest = PointSearch(sales).nearest(asked, _N_NEAREST)[1]
+            nearest = PointSearch(sales).nearest(asked, _N_LIKE)[1]
             found[rows, : nearest.shape[1]] = nearest
         return found
+
+    def _finest_large_areas(self, homes: Homes) -> np.ndarray:
+        """Choose a way to divide the map for each home, or -1 for none."""
+        sizes = np.full((len(homes.own), 1 + len(self.members)), np.inf)
+        for way in range(len(self.members)):
+            start, stop = self._members_of(homes, way)
+            sizes[:, 1 + way] = np.where(
+                stop - start > _N_PER_AREA, stop - start, np.inf
+            )
+        return sizes.argmin(axis=1) - 1
+
+    def _members_of(self, homes: Homes, way: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return where the sales of each home's area start and stop in ``members``."""
+        keys, ordered = homes.areas[:, way], self.sorted_areas[way]
+        start, stop = (np.searchsorted(ordered, keys, s) for s in ("left", "right"))
+        return start, np.where(keys != 0, stop, start)
+
+    def _area_axis(self, rows: Homes, way: int) -> np.ndarray:
+        """Put each area far from the others, along one more axis."""
+        if way < 0:
+            return np.zeros(len(rows.own))
+        return _APART * self._members_of(rows, way)[0]
 
     def _around(self, homes: Homes) -> Iterator[np.ndarray]:
         """Yield some sales from anywhere, from each home's areas, and from nearby."""
         n_sales = len(self.sales.own)
         yield np.tile(np.arange(_N_ANYWHERE) % n_sales, (len(homes.own), 1))
-        for keys, ordered, members in zip(
-            homes.areas.T, self.sorted_areas, self.members, strict=True
-        ):
-            if keys.any():
-                start, stop = (
-                    np.searchsorted(ordered, keys, side)[:, None]
-                    for side in ("left", "right")
-                )
-                at = start + np.arange(_N_PER_AREA)
-                inside = (at < stop) & (keys != 0)[:, None]
-                yield members[at.clip(max=n_sales - 1)] * inside
+        for way in np.flatnonzero(homes.areas.any(axis=0)):
+            start, stop = self._members_of(homes, way)
+            at = start[:, None] + np.arange(_N_PER_AREA)
+            yield self.members[way, at.clip(max=n_sales - 1)] * (at < stop[:, None])
         if (search := self.design.search) is not None:
             distances, nearest = search.nearest(homes.points, _N_NEAREST)
             yield self.design.placed[nearest] * ~np.isnan(distances)

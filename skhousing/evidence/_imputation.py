@@ -9,7 +9,7 @@ import pandas as pd
 from skhousing._utils.keys import find_keys
 from skhousing._utils.stats import winsorize
 from skhousing.evidence._design import FactDesign, Rows, areas_of
-from skhousing.evidence._donors import N_LIKE, DonorSearch, Homes
+from skhousing.evidence._donors import DonorSearch, Homes, LikeSales
 from skhousing.evidence._own_sales import OwnSales
 from skhousing.evidence._sales import StoredSales, plain_cells
 from skhousing.evidence._stand_ins import LinearSurrogate, StandIns
@@ -19,15 +19,18 @@ from skhousing.schema import (
     Gazetteer,
     RowKeys,
     find_blanks,
+    last_sale_year,
 )
 
 _CLIP_SD = 3.0
+# The kinds of home that sell change over the years, so a sale this old counts half.
+_HALF_WEIGHT_YEARS = 2.0
 # A home gets more donors as its unknown facts vary more, beside the noise of a price.
 _MIN_DONORS, _MAX_DONORS, _DONORS_PER_NOISE = 3, 12, 20
 # The like sales correct the regression's mean, and then the likest of them do. A step
 # is halved where its square is this many times its sampling variance.
-_N_LIKEST, _CAUTION = 8, 3.0
-_PRIOR_SHARE = 0.5  # of the regression's variance, added to a group's sum of squares
+_N_LIKE, _N_LIKEST, _CAUTION = 40, 8, 3.0
+_NEW_KIND = 0.15  # the chance that a home only seems to be like its like sales
 _LOG_VARIANCE_ERROR = 0.3  # of the variance among the like sales, by chance
 # The share of the unknown facts' variance that is left once the home's own sale has
 # given them, as homes are altered between sales.
@@ -79,7 +82,9 @@ class ImputationModel:
         # In the order of a hash, the sales are shuffled however they came.
         order = np.lexsort((stored.y, keys.rows))
         table, self.keys = table.iloc[order].reset_index(drop=True), keys[order]
-        weights = stored.weights[order]
+        ages = np.nan_to_num(last_sale_year(self.keys.years) - self.keys.years)
+        recency = 1 / (1 + ages.clip(min=0) / _HALF_WEIGHT_YEARS)
+        weights = stored.weights[order] * recency / recency.mean()
         y = winsorize(stored.y[order], weights, _CLIP_SD)
         y -= np.average(y, weights=weights)
 
@@ -179,17 +184,13 @@ class ImputationModel:
         for members in pd.Series(groups).groupby(groups).indices.values():
             stand_ins = self.surrogate.condition(known[members[0]])
             coefs[members] = stand_ins.expected
-            like, usable = self.donors.match(
-                compared[members], stand_ins, lacking[members[0]]
+            like = self.donors.match(compared[members], stand_ins, lacking[members[0]])
+            expected[members], variances[members] = self._correct(stand_ins, like)
+            chosen = like.choose(
+                self._count_donors(stand_ins), self.surrogate.residuals
             )
-            effects, expected[members], variances[members] = self._summarize(
-                stand_ins, like, usable
-            )
-            count = self._count_donors(stand_ins)
-            # Among very few sales, a home may have to borrow from its own.
-            usable[:, 0] = True
-            donors[members, :count] = np.where(usable, like, -1)[:, :count]
-            borrowed[members, :count] = effects[:, :count]
+            donors[members, : chosen.shape[1]] = chosen
+            borrowed[members, : chosen.shape[1]] = self._apply(stand_ins.effect, chosen)
             variances[members[resales[members] >= 0]] = _ALTERED * stand_ins.variance
 
         # A home that was sold before has told its own facts.
@@ -219,32 +220,34 @@ class ImputationModel:
         share = stand_ins.variance / max(self.surrogate.noise, 1e-12)
         return int(np.clip(_DONORS_PER_NOISE * share, _MIN_DONORS, _MAX_DONORS))
 
-    def _summarize(
-        self, stand_ins: StandIns, like: np.ndarray, usable: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return like sales' effects, and their residuals' mean and variance."""
-        distinct, at = np.unique(like, return_inverse=True)
-        coefs = np.column_stack([stand_ins.effect, stand_ins.expected])
-        products = self.design.matrix[distinct] @ coefs
-        effects, means = products.T[:, at.reshape(like.shape)]
-        residuals, variance = effects - means, max(stand_ins.variance, 1e-12)
-        shift = np.zeros(len(like))
-        for count in N_LIKE, _N_LIKEST:
-            used, gaps = usable[:, :count], residuals[:, :count] - shift[:, None]
-            n_used = used.sum(axis=1).clip(min=1)
-            mean = (gaps * used).sum(axis=1) / n_used
-            squares = ((gaps - mean[:, None]) ** 2 * used).sum(axis=1)
-            within = (squares + _PRIOR_SHARE * variance) / n_used
-            if count == N_LIKE:
-                change = np.log(within / variance)
-                variances = variance * np.exp(_shrink(change, _LOG_VARIANCE_ERROR**2))
-                shift += _shrink(mean, within / n_used)
-            else:
-                # Unless the likest agree more than the rest, they are no more like.
-                shift += _shrink(mean, within / n_used) * (1 - within / variance).clip(
-                    0
-                )
-        return effects, shift, variances
+    def _apply(self, coef: np.ndarray, sales: np.ndarray) -> np.ndarray:
+        """Multiply some sales' design by coefficients, each sale only once."""
+        distinct, at = np.unique(sales, return_inverse=True)
+        return (self.design.matrix[distinct] @ coef)[at.reshape(sales.shape)]
+
+    def _correct(
+        self, stand_ins: StandIns, like: LikeSales
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return what like sales add to the regression's mean, and their variance."""
+        residuals = self._apply(stand_ins.effect - stand_ins.expected, like.sales)
+        overall = max(stand_ins.variance, 1e-12)
+
+        def describe(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+            group = like.likest(count)
+            sizes = group.sum(axis=1)
+            means = (values * group).sum(axis=1) / sizes
+            squares = ((values - means[:, None]) ** 2 * group).sum(axis=1)
+            variances = (squares + overall) / sizes
+            return _shrink(means, variances / sizes), variances / overall
+
+        shift, spread = describe(residuals, _N_LIKE)
+        finer, finer_spread = describe(residuals - shift[:, None], _N_LIKEST)
+        # Unless the likest agree more than the rest, they are no more like.
+        shift += finer * (1 - finer_spread).clip(min=0)
+        variances = overall * np.exp(_shrink(np.log(spread), _LOG_VARIANCE_ERROR**2))
+        # The home may yet be of a new kind, as in a block that has just come to market.
+        variances += _NEW_KIND * (overall + shift**2 - variances)
+        return (1 - _NEW_KIND) * shift, variances
 
     def _by_column(self, products: np.ndarray) -> pd.DataFrame:
         terms: dict[str, np.ndarray] = {}

@@ -62,7 +62,8 @@ class LinearSurrogate:
             self.moments += (roots * y[rows]) @ block
         everything = np.ones(size, dtype=bool)
         self.coef = self._regress(everything, self.moments)
-        squares = weights @ (y - matrix @ self.coef) ** 2
+        self.residuals = y - matrix @ self.coef.astype(np.float32)
+        squares = weights @ self.residuals**2
         self.noise = float(squares / self._freedom(everything))
         self.spreads = np.array(
             [
