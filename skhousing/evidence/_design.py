@@ -17,6 +17,8 @@ from skhousing.schema import Addresses, Schema, last_sale_year, levels
 
 _N_QUANTILES = 41  # by which a number becomes a normal score
 _BENDS = np.array([-1.5, -0.5, 0.5, 1.5])  # normal scores at which its curve may turn
+# The mix of homes that sell may turn at these ages, in years. It is flat from today on.
+_AGE_BENDS = np.array([1.0, 2.0, 4.0, np.inf])
 _MAX_DUMMIES = 100  # a category with more levels is described as an area is
 _MAX_COLUMNS = 100  # in a wider table, those that tell least get no block
 # The places' averages are of log price, of what the facts leave of it, and of this many
@@ -184,9 +186,8 @@ class FactDesign:
                 self._levels[name] = known
             else:
                 self._wide.append(name)
-        # A trend is not carried on beyond the sales.
         years = schema.years(table)
-        self._span = pd.Series(years).min(), last_sale_year(years)
+        self._last_year, self._oldest = last_sale_year(years), pd.Series(years).min()
 
         self._texts: list[tuple[DescriptionEncoder, dict[str, NumberBasis]]] = []
         own = self._facts(table)
@@ -225,8 +226,8 @@ class FactDesign:
             codes = levels.encode_levels(table[name], known)
             parts[name] = codes[:, None] == np.arange(len(known))
         for name in schema.date_columns[:1]:
-            years = np.nan_to_num(schema.years(table).clip(*self._span) - self._span[1])
-            parts[name] = years[:, None]
+            ages = np.nan_to_num(self._last_year - schema.years(table).clip(self._oldest))
+            parts[name] = ages[:, None].clip(0, _AGE_BENDS)
         for encoder, bases in self._texts:
             outputs = encoder.transform(table)
             for output, basis in bases.items():

@@ -207,7 +207,9 @@ class DonorSearch:
         costs = squared_distances(*(one.matrix @ stand_ins.matched for one in both))
         facts, weights = list(stand_ins.likeness), list(stand_ins.likeness.values())
         scores = (one.scores[:, facts] * weights for one in both)
-        costs += _UNLIKE * np.sqrt(squared_distances(*scores))
+        unlike = np.sqrt(squared_distances(*scores))
+        # The root favours an exact match, which is often a home of the same design.
+        costs += _UNLIKE * (unlike + np.sqrt(unlike)) / 2
         for ours, theirs in zip(homes.areas.T[:, :, None], others.areas.T, strict=True):
             if ours.any():
                 costs += _OTHER_AREA * ((theirs[at] != ours) & (ours != 0))
