@@ -2,11 +2,13 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from skhousing._cli._demo import search_models
 from skhousing._utils.columns import stored_kind
+from skhousing._utils.dates import parse_dates
 from skhousing._utils.threads import count_threads
 from skhousing.datasets import load_ames
 from skhousing.io import read_sales
@@ -55,7 +57,7 @@ def value(arguments: Namespace) -> None:
     valuation = value_homes(
         sales,
         homes,
-        as_of=arguments.as_of,
+        as_of=_read_date(arguments),
         own_dates=arguments.own_dates,
         asking_price=arguments.asking,
         confidence_level=arguments.confidence,
@@ -89,6 +91,14 @@ def _read_homes(
     for name in sales.schema.date_columns:
         del kinds[plain_name(name)]
     return read()
+
+
+def _read_date(arguments: Namespace) -> Any:
+    """Read ``--as-of`` in the order that the user gave for the files, if any."""
+    if arguments.as_of is None or arguments.dayfirst is None:
+        return arguments.as_of
+    dates, unread = parse_dates(pd.Series([arguments.as_of]), arguments.dayfirst)
+    return arguments.as_of if unread[0] else dates[0]
 
 
 def demo(arguments: Namespace) -> None:

@@ -162,6 +162,8 @@ def parse_dates(
     cells = Cells.of(column.astype("string").fillna("").reset_index(drop=True))
     # Registers that write dates as 20240131 write 0 for none.
     text = cells.distinct.str.removesuffix(".0").str.replace("^0+$", "", regex=True)
+    # They write nines for the end of time, which is screened as any placeholder is.
+    text = text.str.replace(r"^9999\d{2,4}$", "9999-12-31", regex=True)
     local = text.str.replace(f"({_CLOCK}){_ZONE}$", r"\1", regex=True)
     local = local.str.replace(rf"^({_YEAR})([01]\d)$", r"\1-\2", regex=True)  # 202401
     local = local.where(local.str.match(r"\d{4}"))

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 
@@ -29,3 +31,15 @@ class PointSearch:
         ranks = np.arange(1, shape[1] + 1)
         distances[known], positions[known] = self._tree.query(points[known], ranks)
         return distances, positions
+
+
+def link_points(points: np.ndarray, reach: float) -> np.ndarray:
+    """Label points from 0, and alike where a chain of steps within a reach joins them.
+
+    They are first rounded to a third of the reach, so that a crowd costs no more time.
+    """
+    step = reach / 3
+    cells, which = np.unique(np.round(points / step), axis=0, return_inverse=True)
+    pairs = KDTree(step * cells).query_pairs(reach, output_type="ndarray")
+    links = sparse.coo_array((np.ones(len(pairs)), pairs.T), shape=(len(cells),) * 2)
+    return connected_components(links, directed=False)[1][which.ravel()]

@@ -21,6 +21,8 @@ _MIN_FREEDOM = 10  # to estimate a variance from
 _PERCENTILES = np.linspace(0, 1, 101)
 # In a column with more levels for each row, such as an address, a new level is usual.
 _MAX_LEVELS_PER_ROW = 1 / 3
+# A new area gets a caution if under this share of the sales are alone in theirs.
+_RARELY_NEW = 0.02
 # "Far from any sale" is 1.5 times the 99th percentile of the distance from a sale to
 # its third neighbour, and at least a short walk.
 _FAR_NEIGHBOR, _FAR_QUANTILE, _FAR_FACTOR, _MIN_FAR_METRES = 3, 0.99, 1.5, 250.0
@@ -58,6 +60,12 @@ class TrainingSupport:
 
         self.gazetteer = Gazetteer(schema)
         addresses = self.gazetteer.fit_locate(table)
+        self.districts = {
+            name: np.array(counts.index, dtype=object)
+            for name, cells in addresses.cells.items()
+            if ((counts := pd.Series(cells).value_counts()) == 1).sum()
+            < _RARELY_NEW * len(cells)
+        }
         self.along_streets = None
         positions = self.gazetteer.positions(addresses)[:, None]
         if (known := ~np.isnan(positions[:, 0])).any():
@@ -217,6 +225,10 @@ class TrainingSupport:
             for row in np.flatnonzero(nearest > self.far):
                 yield row, f"far from any sale ({nearest[row] / 1000:,.1f} km)"
         addresses = self.gazetteer.locate(table)
+        for name, known in self.districts.items():
+            cells = addresses.cells[name]
+            for row in np.flatnonzero(~pd.Series(cells).isin([*known, ""])):
+                yield row, f"no sale had {name} {cells[row]!r}"
         is_lost = ~self.gazetteer.count_sales(addresses).any(axis=1)
         for row in np.flatnonzero(np.isnan(nearest) & is_lost):
             given = addresses.path[row].any()
@@ -263,4 +275,5 @@ def _spread_of_levels(column: pd.Series, residuals: np.ndarray) -> float:
     """Return how far from the average a new level of a category may put a log price."""
     codes, ones = pd.factorize(levels.hash_levels(column))[0], np.ones(len(column))
     explained = max(analyze_variance(codes, residuals, ones)[1], 0)
-    return float(np.sqrt(explained * residuals.var()))
+    # From few levels, both their average and their spread are uncertain.
+    return float(np.sqrt(explained * residuals.var()) * (1 + 2 / (codes.max() + 1)))

@@ -9,11 +9,11 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from skhousing._utils.columns import to_floats
-from skhousing._utils.keys import find_keys
+from skhousing._utils.keys import find_keys, hash_text
 from skhousing._utils.search import PointSearch
 from skhousing._utils.stats import weighted_quantile
 from skhousing.preprocessing import DescriptionEncoder
-from skhousing.schema import Addresses, Schema, last_sale_year, levels
+from skhousing.schema import Addresses, Schema, last_sale_year, levels, to_words
 
 _N_QUANTILES = 41  # by which a number becomes a normal score
 _BENDS = np.array([-1.5, -0.5, 0.5, 1.5])  # normal scores at which its curve may turn
@@ -35,11 +35,13 @@ _PENALTY, _PENALTY_PER_CROWDING = 3.0, 30.0
 class Rows:
     """Sales or homes, with where each is.
 
+    ``areas`` are from :func:`areas_of`, and ``homes`` are the keys of whole addresses.
     ``own`` is the position of each row among the sales, or -1 if it is none of them.
     """
 
     table: pd.DataFrame
-    addresses: Addresses
+    areas: dict[str, np.ndarray]
+    homes: np.ndarray
     points: np.ndarray
     own: np.ndarray
 
@@ -70,12 +72,18 @@ def fit_ridge(matrix: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndar
     return np.linalg.solve(gram, y @ weighted)
 
 
-def areas_of(addresses: Addresses) -> dict[str, np.ndarray]:
+def areas_of(table: pd.DataFrame, addresses: Addresses) -> dict[str, np.ndarray]:
     """Return the keys of each division of the address, from the broadest."""
     if not addresses.areas:
         return {}
     keys = {name: area.keys for name, area in addresses.areas.items()}
-    return keys | {"(street)": addresses.street, "(building)": addresses.building}
+    keys["(street)"] = addresses.street
+    # A whole line tells its building, whichever other parts of the address are blank.
+    for name in [name for name in addresses.words if name not in addresses.cells]:
+        codes, lines = levels.factorize(table[name])
+        written = hash_text(to_words(lines))[codes]
+        keys[f"({name})"] = written * ~levels.is_empty(table[name])
+    return keys | {"(building)": addresses.building}
 
 
 class NumberBasis:
@@ -151,8 +159,7 @@ class FactDesign:
             for name in self._wide
         }
         self._area_sums = {
-            name: GroupSums(keys, values, weights)
-            for name, keys in areas_of(sales.addresses).items()
+            name: GroupSums(keys, values, weights) for name, keys in sales.areas.items()
         }
         self._values, self.search = values, None
         self.placed = np.flatnonzero(~np.isnan(sales.points[:, 0]))
@@ -226,7 +233,9 @@ class FactDesign:
             codes = levels.encode_levels(table[name], known)
             parts[name] = codes[:, None] == np.arange(len(known))
         for name in schema.date_columns[:1]:
-            ages = np.nan_to_num(self._last_year - schema.years(table).clip(self._oldest))
+            ages = np.nan_to_num(
+                self._last_year - schema.years(table).clip(self._oldest)
+            )
             parts[name] = ages[:, None].clip(0, _AGE_BENDS)
         for encoder, bases in self._texts:
             outputs = encoder.transform(table)
@@ -260,7 +269,7 @@ class FactDesign:
             keys = levels.hash_levels(rows.table[name])
             parts[name, None] = sums.average(keys, rows.own, 0.0)
         wider: np.ndarray | float = 0.0
-        for area, keys in areas_of(rows.addresses).items():
+        for area, keys in rows.areas.items():
             wider = self._area_sums[area].average(keys, rows.own, wider)
             parts[self.schema.with_role("address")[0], area] = wider
         if self.search is not None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.search import PointSearch
-from skhousing.evidence._design import Rows, areas_of
+from skhousing.evidence._design import Rows
 from skhousing.evidence._stand_ins import LinearSurrogate, StandIns
 from skhousing.schema import last_sale_year, levels
 
@@ -55,7 +55,7 @@ class LikeSales:
     costs: np.ndarray
 
     def likest(self, count: int) -> np.ndarray:
-        """Mark the best few, and any as good. A sale that cannot serve is a last resort.
+        """Mark the best few, and any as good. One that cannot serve is a last resort.
 
         Homes of which little is known have many equal matches. An arbitrary few of
         those would put all such homes wrong in the same way.
@@ -103,7 +103,7 @@ class DonorSearch:
 
     def describe(self, rows: Rows, matrix: np.ndarray, unknown: pd.DataFrame) -> Homes:
         """Gather what is compared, given the rows' design."""
-        keys = list(areas_of(rows.addresses).values())
+        keys = list(rows.areas.values())
         for name in self.districts:
             keys.append(
                 levels.hash_levels(rows.table[name]) * ~unknown[name].to_numpy()
@@ -181,7 +181,7 @@ class DonorSearch:
         """Yield some sales from anywhere, from each home's areas, and from nearby."""
         n_sales = len(self.sales.own)
         yield np.tile(np.arange(_N_ANYWHERE) % n_sales, (len(homes.own), 1))
-        for way in np.flatnonzero(homes.areas.any(axis=0)):
+        for way in np.flatnonzero(homes.areas.any(axis=0)).tolist():
             start, stop = self._members_of(homes, way)
             at = start[:, None] + np.arange(_N_PER_AREA)
             yield self.members[way, at.clip(max=n_sales - 1)] * (at < stop[:, None])

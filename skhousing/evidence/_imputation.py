@@ -90,7 +90,11 @@ class ImputationModel:
 
         self.gazetteer = Gazetteer(self.free_schema)
         addresses = self.gazetteer.fit_locate(table, weights)
-        self.sales = sales = Rows(table, addresses, self.keys.points, np.arange(len(y)))
+        self.seen = {n: set(cells) - {""} for n, cells in addresses.cells.items()}
+        areas, points = areas_of(table, addresses), self.keys.points
+        self.sales = sales = Rows(
+            table, areas, addresses.home, points, np.arange(len(y))
+        )
         self.design = FactDesign(sales, schema, y, weights, directions)
         self.surrogate = LinearSurrogate(self.design, y, directions)
         self.own_sales = OwnSales(sales, schema, self.keys.features)
@@ -123,10 +127,7 @@ class ImputationModel:
         is_told = unknown[parts].any(axis=1) & ~unknown[parts].all(axis=1)
         if is_told.any():
             filled = pd.DataFrame(self.gazetteer.locate(table).cells, unknown.index)
-            seen = {
-                n: set(cells) - {""} for n, cells in self.sales.addresses.cells.items()
-            }
-            is_seen = filled.isin(seen).reindex(columns=parts, fill_value=False)
+            is_seen = filled.isin(self.seen).reindex(columns=parts, fill_value=False)
             unknown.loc[is_told & (is_seen | ~unknown[parts]).all(axis=1), parts] = (
                 False
             )
@@ -136,7 +137,11 @@ class ImputationModel:
         """Locate some homes, and find each one's latest other sale."""
         keys = RowKeys.of(table, self.free_schema)
         own = find_keys(self.keys.rows, keys.rows)
-        homes = Rows(table, self.gazetteer.locate(table), keys.points, own)
+        # A guess at a blank postcode would hide the sales in the town's other ones.
+        addresses = self.gazetteer.locate(table, fill=False)
+        homes = Rows(
+            table, areas_of(table, addresses), addresses.home, keys.points, own
+        )
         latest = self.own_sales.find(homes)
         years_apart = np.abs(keys.years - self.keys.years[latest])
         is_other = (years_apart > COPY_YEARS) & (own < 0)
@@ -144,12 +149,11 @@ class ImputationModel:
         return replace(homes, own=own), np.where(is_other, latest, -1)
 
     def _known_blocks(self, homes: Rows, unknown: pd.DataFrame) -> np.ndarray:
-        areas = areas_of(homes.addresses)
         whole = ~unknown[self.schema.with_role("address")].to_numpy().any(axis=1)
         known = np.ones((len(whole), len(self.design.blocks)), dtype=bool)
         for position, block in enumerate(self.design.blocks):
             if block.area is not None:
-                seen = self.design.has_sales(block.area, areas[block.area])
+                seen = self.design.has_sales(block.area, homes.areas[block.area])
                 known[:, position] = whole | seen
             elif block.column in unknown:
                 known[:, position] = ~unknown[block.column]

@@ -34,7 +34,7 @@ class OwnSales:
         spots = pd.util.hash_pandas_object(metres, index=False).to_numpy()
         return [
             hash_ids(rows.table, self.schema),
-            rows.addresses.home.copy(),
+            rows.homes.copy(),
             spots * ~np.isnan(rows.points[:, 0]),
         ]
 

@@ -235,9 +235,13 @@ class ThinEvidenceRegressor(MetaRegressor):
         unknown, parts = self.imputer_.find_unknown(table), []
         for rows, shares, homes, marks in self._cases(table, unknown):
             if marks is None:
-                found = self._predict_complete(homes).assign(blank_error=0.0)
+                found = self._predict_complete(homes, self._new_shares(homes)).assign(
+                    blank_error=0.0
+                )
             else:
-                found = self._pool(self.imputer_.impute(homes, marks))
+                found = self._pool(
+                    self.imputer_.impute(homes, marks), self._new_shares(homes)
+                )
             parts.append(found.mul(shares, axis=0).set_axis(rows))
         found = parts[0]
         if len(parts) > 1:
@@ -245,16 +249,23 @@ class ThinEvidenceRegressor(MetaRegressor):
         found = found.reset_index(drop=True)
         return found.pop("(y)").to_numpy(), found, unknown
 
-    def _predict_complete(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _new_shares(self, table: pd.DataFrame) -> np.ndarray:
+        """Return the share in each home's value of the model for new clusters."""
+        model = self._cluster_model
+        return np.zeros(len(table)) if model is None else model.shares(table)
+
+    def _predict_complete(
+        self, table: pd.DataFrame, shares: np.ndarray
+    ) -> pd.DataFrame:
         """Return the uncertainty features, with the prediction as ``(y)``."""
         y, features = predict_with_uncertainty(self.regressor_, table)
-        if (model := self._cluster_model) and (shares := model.shares(table)).any():
+        if (model := self._cluster_model) and shares.any():
             y = y + shares * (model.contributions(table).total() - y)
         return features.assign(**{"(y)": y})
 
-    def _pool(self, imputed: Imputations) -> pd.DataFrame:
+    def _pool(self, imputed: Imputations, shares: np.ndarray) -> pd.DataFrame:
         """Average what :meth:`_predict_complete` gives for each home's copies."""
-        copies = self._predict_complete(imputed.table)
+        copies = self._predict_complete(imputed.table, shares[imputed.homes])
         # The regression knows the mean effect of the borrowed facts better than a few
         # copies do. They are left to tell what it cannot see.
         copies["(y)"] -= imputed.borrowed
@@ -284,7 +295,7 @@ class ThinEvidenceRegressor(MetaRegressor):
         unknown = self.imputer_.find_unknown(table)
         for rows, shares, homes, marks in self._cases(table, unknown):
             if marks is None:
-                found = self._explain_complete(homes, kwargs)
+                found = self._explain_complete(homes, self._new_shares(homes), kwargs)
             else:
                 found = self._explain_incomplete(homes, marks, kwargs)
             values = found.values.assign(**{"(base)": found.base_value})
@@ -293,23 +304,23 @@ class ThinEvidenceRegressor(MetaRegressor):
         return Contributions(values.pop("(base)").to_numpy(), values)
 
     def _explain_complete(
-        self, table: pd.DataFrame, kwargs: dict[str, Any]
+        self, table: pd.DataFrame, shares: np.ndarray, kwargs: dict[str, Any]
     ) -> Contributions:
         found = predict_contributions(self.regressor_, table, **kwargs)
-        if (model := self._cluster_model) and (shares := model.shares(table)).any():
+        if (model := self._cluster_model) and shares.any():
             return found * (1 - shares) + model.contributions(table) * shares
         return found
 
     def _explain_incomplete(
         self, table: pd.DataFrame, unknown: pd.DataFrame, kwargs: dict[str, Any]
     ) -> Contributions:
-        imputed = self.imputer_.impute(table, unknown)
+        imputed, shares = self.imputer_.impute(table, unknown), self._new_shares(table)
         first = np.searchsorted(imputed.homes, np.arange(len(table)))
         likeliest = imputed.table.iloc[first].reset_index(drop=True)
         return credit_known_facts(
-            self._explain_complete(likeliest, kwargs),
+            self._explain_complete(likeliest, shares, kwargs),
             imputed.stand_ins,
-            self._pool(imputed)["(y)"].to_numpy(),
+            self._pool(imputed, shares)["(y)"].to_numpy(),
             unknown,
             self.schema_,
         )

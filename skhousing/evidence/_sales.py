@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.columns import from_days, to_days, to_numbers
+from skhousing._utils.columns import (
+    as_text,
+    from_days,
+    holds_lists,
+    to_days,
+    to_numbers,
+)
 from skhousing.schema import Schema, levels
 
 # More would hardly improve an imputation, and would make a saved model large.
@@ -49,7 +55,9 @@ def plain_cells(column: pd.Series, kind: str) -> np.ndarray:
     """Return a column as floats, dates or objects, whatever its dtype."""
     if kind == "number":
         return to_numbers(column)
-    return from_days(to_days(column)) if kind == "date" else column.to_numpy(object)
+    if kind == "date":
+        return from_days(to_days(column))
+    return (as_text(column) if holds_lists(column) else column).to_numpy(object)
 
 
 def _unpack(stored: Any) -> np.ndarray:

@@ -13,6 +13,7 @@ DAYS_IN_YEAR = 365.25
 FIRST_YEAR, LAST_YEAR = 1500, 2200
 # A clock in unknown units is taken to span this many years, as most tables do.
 _USUAL_SPAN = 5.0
+_FENCE = 5.0  # interquartile ranges beyond a quartile, within which that span lies
 # With more than this share of dates such as 20240131, the rest are mistakes in them.
 _MOSTLY_DATES = 0.9
 # A silence parts two runs of sales if it is this long, in years, and this many times
@@ -27,9 +28,15 @@ _MONTH = 27.5 / DAYS_IN_YEAR
 _MAX_SILENCE = 20.0
 
 
+def _written(values: np.ndarray) -> np.ndarray:
+    """Leave out the numbers that stand for no date: zero, and the year 9999."""
+    is_nines = np.any([values // scale == 9999 for scale in (1, 100, 10_000)], axis=0)
+    return values[(values > 0) & ~is_nines]
+
+
 def are_compact_dates(values: np.ndarray) -> bool:
     """Return whether the numbers are dates such as 20240131, or 0 for none."""
-    written = values[values > 0]
+    written = _written(values)
     year, month, day = written // 10_000, written // 100 % 100, written % 100
     valid = (year >= FIRST_YEAR) & (year <= LAST_YEAR) & (month <= 12) & (day <= 31)
     return bool((valid & (written % 1 == 0)).sum() > _MOSTLY_DATES * len(written))
@@ -37,13 +44,13 @@ def are_compact_dates(values: np.ndarray) -> bool:
 
 def are_compact_months(values: np.ndarray) -> bool:
     """Return whether the numbers are months such as 202401."""
-    written = values[values > 0]
+    written = _written(values)
     return are_compact_dates(100 * written + 1) and bool((written % 100).all())
 
 
 def are_years(values: np.ndarray) -> bool:
     """Return whether the numbers are years such as 2024.5, or 0 for none."""
-    written = values[values > 0]
+    written = _written(values)
     return (
         len(written) > 0 and FIRST_YEAR <= written.min() <= written.max() <= LAST_YEAR
     )
@@ -155,7 +162,10 @@ class Clock:
             return cls()
         if are_years(values):
             return cls(calendar=False, year=1.0)
-        span = float(np.nanmax(values) - np.nanmin(values))
+        low, high = np.nanquantile(values, [0.25, 0.75])
+        # A placeholder must not set the length of a year.
+        reach = _FENCE * (high - low) or np.inf
+        span = float(np.ptp(values[(values >= low - reach) & (values <= high + reach)]))
         return cls(False, span / _USUAL_SPAN or 1.0, calendar_years=False)
 
     def to_days(self, column: pd.Series) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Sales that crowd into a few buildings or estates."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from skhousing._utils.columns import to_numbers
 from skhousing._utils.keys import find_keys
-from skhousing._utils.search import PointSearch
+from skhousing._utils.search import PointSearch, link_points
 from skhousing._utils.stats import group_means
 from skhousing.schema import levels
 from skhousing.schema._gazetteer import Gazetteer
@@ -17,11 +18,16 @@ from skhousing.schema._schema import Schema
 
 # With more clusters, a model cannot learn each by heart. With fewer, or with fewer
 # sales in each, there is no telling a cluster's own level from the rest.
-_N_CLUSTERS, _MIN_SALES_EACH = range(5, 301), 4
+_MIN_CLUSTERS, _MAX_CLUSTERS, _MIN_SALES_EACH = 3, 300, 4
+_MIN_CLUSTERED = 0.8  # the share of the sales that must be in them
 _BUILDING_METRES = 50.0
-_REACH = 4.0  # of a cluster from its centre, in root mean square distances
+# An estate is at most this many metres from its centre, as a root mean square, and so
+# covers at most this many squares of a building's size.
+_MAX_SPREAD, _MAX_SQUARES_EACH = 120.0, 10
+_REACH = 3.0  # of a cluster from its centre, in root mean square distances
 # A number belongs to the cluster if this little of its variance lies within clusters.
 _MAX_WITHIN = 0.01
+_MIN_OWN_VALUES = 4  # fewer describe a kind of home, as a lift does
 # Reading more addresses takes time, and so many sales are never in a few buildings.
 _MAX_ADDRESSES = 10_000
 
@@ -48,6 +54,7 @@ class Clusters:
     _reach: float = 0.0
     _by: str | Gazetteer = ""
     _keys: np.ndarray | None = None
+    _own_numbers: dict[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def find(cls, sales: pd.DataFrame, schema: Schema) -> Self | None:
@@ -63,40 +70,53 @@ class Clusters:
         Returns
         -------
         clusters : Clusters or None
-            None if the sales are not in 5 to 300 of them.
+            None if the sales are not in 3 to 300 of them.
         """
         points = schema.points(sales)
         if len(points := points[~np.isnan(points[:, 0])]):
-            return cls._of_points(points, schema)
-        choices: dict[str | Gazetteer, np.ndarray] = {}
+            clusters = cls._of_points(points, schema)
+        else:
+            found = cls._of_names(sales, schema)
+            clusters = max(found, key=lambda one: one.n_clusters, default=None)
+        if clusters is not None:
+            labels = clusters.label(sales)
+            inside = labels >= 0
+            clusters._own_numbers = _own_numbers(sales[inside], schema, labels[inside])
+        return clusters
+
+    @classmethod
+    def _of_names(cls, sales: pd.DataFrame, schema: Schema) -> Iterator[Self]:
+        """Yield the addresses' buildings, and categories with numbers of their own."""
         if schema.address_columns and len(sales) <= _MAX_ADDRESSES:
             gazetteer = Gazetteer(schema)
-            choices[gazetteer] = gazetteer.fit_locate(sales).building
-        choices |= {
-            n: levels.hash_levels(sales[n]) for n in schema.categorical_features
-        }
-        found = [
-            cls(schema, len(distinct), _by=by, _keys=distinct)
-            for by, keys in choices.items()
-            if _are_few(
-                len(distinct := np.unique(keys[keys != 0])), keys.astype(bool).sum()
-            )
-            and (isinstance(by, Gazetteer) or _have_own_numbers(sales, schema, keys))
-        ]
-        return max(found, key=lambda clusters: clusters.n_clusters, default=None)
+            keys = gazetteer.fit_locate(sales).building
+            distinct = np.unique(keys := keys[keys != 0])
+            if _are_few(len(distinct), len(keys)):
+                yield cls(schema, len(distinct), _by=gazetteer, _keys=distinct)
+        for name in schema.categorical_features:
+            distinct = np.unique(keys := levels.hash_levels(sales[name]))
+            if _are_few(len(distinct), len(keys)) and _own_numbers(sales, schema, keys):
+                yield cls(schema, len(distinct), _by=name, _keys=distinct)
 
     @classmethod
     def _of_points(cls, points: np.ndarray, schema: Schema) -> Self | None:
-        squares = pd.DataFrame(points // _BUILDING_METRES)
-        groups = pd.factorize(
-            pd.util.hash_pandas_object(squares, index=False), sort=True
-        )[0]
-        if not _are_few(groups.max() + 1, len(points)):
+        """Join the sales that are a few doors apart, and see if few groups remain."""
+        squares = pd.DataFrame(points // _BUILDING_METRES).drop_duplicates()
+        if len(squares) > _MAX_SQUARES_EACH * _MAX_CLUSTERS:
             return None
+        groups = link_points(points, _BUILDING_METRES)
+        sizes = np.bincount(groups)
         centres = pd.DataFrame(points).groupby(groups).mean().to_numpy()
         spread = np.sqrt(((points - centres[groups]) ** 2).sum(axis=1).mean())
+        is_large = sizes >= _MIN_SALES_EACH
+        if not (
+            _are_few(is_large.sum(), len(points))
+            and sizes[is_large].sum() >= _MIN_CLUSTERED * len(points)
+            and spread <= _MAX_SPREAD
+        ):
+            return None
         reach = max(SAME_SPOT, _REACH * float(spread))
-        return cls(schema, len(centres), PointSearch(centres), reach)
+        return cls(schema, int(is_large.sum()), PointSearch(centres[is_large]), reach)
 
     def label(self, table: pd.DataFrame) -> np.ndarray:
         """Label each row's cluster, from 0.
@@ -111,6 +131,14 @@ class Clusters:
         labels : ndarray of shape (n_samples,)
             -1 for a row that is elsewhere, and NaN for one that does not say where.
         """
+        labels = self._locate(table)
+        for name, seen in self._own_numbers.items():
+            # A year of building that no cluster has tells of another building too.
+            values = to_numbers(table[name])
+            labels[np.isnan(labels) & ~np.isnan(values) & ~np.isin(values, seen)] = -1
+        return labels
+
+    def _locate(self, table: pd.DataFrame) -> np.ndarray:
         if self._centres is not None:
             distances, found = self._centres.nearest(self.schema.points(table), 1)
             labels = np.where(distances > self._reach, -1, found)[:, 0]
@@ -125,18 +153,23 @@ class Clusters:
 
 
 def _are_few(n_clusters: int, n_sales: int) -> bool:
-    return n_clusters in _N_CLUSTERS and n_sales >= _MIN_SALES_EACH * n_clusters
+    most = min(_MAX_CLUSTERS, n_sales / _MIN_SALES_EACH)
+    return _MIN_CLUSTERS <= n_clusters <= most
 
 
-def _have_own_numbers(sales: pd.DataFrame, schema: Schema, keys: np.ndarray) -> bool:
-    """Return whether some number tells most groups apart, and is constant in each."""
+def _own_numbers(
+    sales: pd.DataFrame, schema: Schema, keys: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Find the numbers that tell most groups apart, and are constant in each."""
+    found = {}
     for name in schema.features:
         if schema.columns[name].kind == "number":
             values = to_numbers(sales[name])
             values, known = values[~np.isnan(values)], keys[~np.isnan(values)]
             groups, distinct = pd.factorize(known)
-            if len(distinct) in _N_CLUSTERS and 2 * len(set(values)) > len(distinct):
+            seen = pd.unique(values)
+            if len(seen) >= max(_MIN_OWN_VALUES, len(distinct) / 2):
                 within = values - group_means(groups, values, np.ones(len(values)))
                 if within.var() < _MAX_WITHIN * values.var():
-                    return True
-    return False
+                    found[name] = seen
+    return found

@@ -5,6 +5,7 @@ import pandas as pd
 
 from skhousing._utils.columns import to_numbers
 from skhousing._utils.keys import hash_rows, hash_text, mix
+from skhousing._utils.search import link_points
 from skhousing.schema import levels
 from skhousing.schema._identity import COPY_YEARS, hash_features, hash_ids
 from skhousing.schema._schema import Schema
@@ -12,8 +13,9 @@ from skhousing.schema._words import to_words
 
 # Descriptions tell homes apart if fewer than this many prices go with each, on average.
 _MAX_PRICES_EACH = 2
-# More ids than this with one description and price are the flats of a development.
-_MAX_FEEDS = 2
+# More dates or ids than this, for one description and price, are a development's flats.
+_MAX_FEEDS = 3
+_ROUNDING_METRES = 15.0  # by which two feeds' coordinates may differ
 
 
 def find_copies(table: pd.DataFrame, schema: Schema, prices: np.ndarray) -> np.ndarray:
@@ -25,25 +27,24 @@ def find_copies(table: pd.DataFrame, schema: Schema, prices: np.ndarray) -> np.n
     """
     years, ids = schema.years(table), hash_ids(table, schema)
     dated = np.flatnonzero(~np.isnan(prices) & ~np.isnan(years))
-    features = hash_features(table, schema)
-    copies = np.zeros(len(table), dtype=bool)
+    paid = pd.util.hash_array(prices)
 
     def group(rows: np.ndarray, homes: np.ndarray) -> pd.Series:
-        return _group_sales(rows, mix(homes, pd.util.hash_array(prices[rows])), years)
+        return _group_sales(rows, mix(homes, paid[rows]), years)
 
     named = dated[ids[dated] != 0]
     # Few rows share their features and price, so only their places need be read.
+    features = _hash_features(table, schema)
     alike = group(dated, features[dated]).index.to_numpy()
-    by_description = group(
-        alike, mix(features[alike], _places(table.iloc[alike], schema))
-    )
-    if len(by_description):
-        by_description = _of_one_home(by_description, ids, years)
-        homes = mix(features[dated], _places(table.iloc[dated], schema, exact=True))
-        sales = mix(homes, pd.util.hash_array(prices[dated]))
-        if len(pd.unique(sales)) >= _MAX_PRICES_EACH * len(pd.unique(homes)):
-            by_description = by_description.iloc[:0]
-    for firsts in group(named, ids[named]), by_description:
+    described = group(alike, mix(features[alike], _places(table.iloc[alike], schema)))
+    if len(described):
+        places = hash_rows(table[schema.place_columns])
+        homes = mix(features, places)[dated]
+        n_sales, n_homes = len(set(mix(homes, paid[dated]))), len(set(homes))
+        described = described[: len(described) * (n_sales < _MAX_PRICES_EACH * n_homes)]
+
+    copies = np.zeros(len(table), dtype=bool)
+    for firsts in group(named, ids[named]), _of_one_home(described, ids, years):
         rows = firsts.index.to_numpy()
         cells = hash_rows(table.iloc[np.concatenate([rows, firsts])]).reshape(2, -1)
         copies[rows] |= cells[0] != cells[1]
@@ -64,22 +65,35 @@ def _group_sales(rows: np.ndarray, keys: np.ndarray, years: np.ndarray) -> pd.Se
 
 
 def _of_one_home(firsts: pd.Series, ids: np.ndarray, years: np.ndarray) -> pd.Series:
-    """Leave out the runs whose ids show them to be of several homes."""
-    rows = firsts.index.to_numpy()
-    known = pd.Series(ids[rows], rows)[ids[rows] != 0]
-    n_ids = firsts.map(known.groupby(firsts).nunique()).fillna(0)
+    """Leave out the runs whose length or ids show them to be of several homes."""
+    rows, first = firsts.index.to_numpy(), firsts.to_numpy()
+    versions = pd.Series(mix(ids[rows], pd.util.hash_array(years[rows])))
+    n_versions = versions.groupby(first).transform("nunique").to_numpy()
     # Two feeds may number one sale differently, but then seldom give it one date.
-    has_own_id = (ids[rows] != ids[firsts]) & (years[rows] == years[firsts])
-    return firsts[(n_ids <= _MAX_FEEDS) & ~(has_own_id & (n_ids > 1))]
+    has_own_id = (ids[rows] != ids[first]) & (ids[rows] != 0) & (ids[first] != 0)
+    is_twin = has_own_id & (years[rows] == years[first])
+    return firsts[(n_versions <= _MAX_FEEDS) & ~is_twin]
 
 
-def _places(table: pd.DataFrame, schema: Schema, exact: bool = False) -> np.ndarray:
-    """Hash each row's place. Unless ``exact``, an address's spelling does not count."""
-    spots = pd.DataFrame(schema.points(table)).round()
-    keys = pd.util.hash_pandas_object(spots, index=False).to_numpy()
+def _hash_words(column: pd.Series) -> np.ndarray:
+    """Hash each cell whatever its case, accents and punctuation."""
+    codes, cells = levels.factorize(column)
+    return hash_text(to_words(cells))[codes]
+
+
+def _hash_features(table: pd.DataFrame, schema: Schema) -> np.ndarray:
+    categories = set(schema.categorical_features) - set(schema.place_columns)
+    words = {name: _hash_words(table[name]) for name in categories}
+    return hash_features(table.assign(**words), schema)
+
+
+def _places(table: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """Hash each row's place, however it is spelled or rounded."""
+    points, keys = schema.points(table), np.zeros(len(table), dtype=np.uint64)
+    if (placed := ~np.isnan(points[:, 0])).any():
+        keys[placed] = 1 + link_points(points[placed], _ROUNDING_METRES)
     for name in schema.with_role("address"):
-        codes, cells = levels.factorize(table[name])
-        keys = mix(keys, hash_text(cells if exact else to_words(cells))[codes])
+        keys = mix(keys, _hash_words(table[name]))
     return keys
 
 

@@ -153,13 +153,15 @@ class Gazetteer:
                 self._directory[name] = spellings, usual
 
     def _read_areas(
-        self, table: pd.DataFrame, readings: dict[str, Reading]
+        self, table: pd.DataFrame, readings: dict[str, Reading], fill: bool = True
     ) -> dict[str, np.ndarray]:
         """Add the columns of areas to the others' readings, and return their cells."""
         cells = {}
         for name, (spellings, _) in self._directory.items():
             cells[name] = spellings.respell(table[name])
             readings[name] = self._read(name, pd.Series(cells[name], name=name))
+        if not fill:
+            return cells
         areas = _name_areas(readings)
         for name, (_, usual) in self._directory.items():
             if ((filled := usual.fill(cells[name], areas)) != cells[name]).any():
@@ -167,13 +169,15 @@ class Gazetteer:
                 readings[name] = self._read(name, pd.Series(filled, name=name))
         return cells
 
-    def locate(self, table: pd.DataFrame) -> Addresses:
+    def locate(self, table: pd.DataFrame, fill: bool = True) -> Addresses:
         """Read the addresses of some rows.
 
         Parameters
         ----------
         table : pandas.DataFrame
             From :meth:`Schema.read`.
+        fill : bool, default=True
+            Whether a blank area becomes the usual one for the rest of its address.
 
         Returns
         -------
@@ -184,7 +188,7 @@ class Gazetteer:
             n: Reading() if n in self._directory else self._read(n, table[n])
             for n in self._fields
         }
-        cells = self._read_areas(table, readings)
+        cells = self._read_areas(table, readings, fill)
         return self._assemble(table, readings, cells)
 
     def _assemble(

@@ -88,7 +88,7 @@ def test_value_says_its_date_and_the_columns_that_the_homes_lack(files, capsys):
     # The order of the day and the month cannot be told, and does not matter.
     homes = files[1][["district", "area"]].assign(sale_date="01/02/2015")
     homes.to_csv("few.csv", index=False)
-    assert main(["value", "sales.csv", "few.csv", "--as-of", "2023-06-30"]) == 0
+    assert main(["value", "sales.csv", "few.csv", "--as-of", "30.06.2023"]) == 0
     out, err = capsys.readouterr()
     assert "values as of 2023-06-30" in out
     assert "warning: The homes lack the columns" in err

@@ -201,6 +201,31 @@ def test_a_constraint_holds_among_blanks(town):
         assert (np.diff(np.log(values), axis=0) > -1e-6).all()
 
 
+def test_a_list_may_be_blank_beside_a_home_that_lacks_something_else(town):
+    X = town[0][:300].assign(tags=[["yard", "shed"], ["pool"], ["loft"]] * 100)
+    model = ThinEvidenceRegressor().fit(X, np.log(town[1][:300]))
+    homes = X[:2].assign(tags=[None, ["yard"]], area=[100, np.nan])
+    assert_allclose(
+        model.predict(homes), [*model.predict(homes[:1]), *model.predict(homes[1:])]
+    )
+
+
+def test_a_guess_at_the_postcode_does_not_narrow_down_a_town():
+    random = np.random.default_rng(0)
+    district = random.choice(4, 1200, p=[0.35, 0.15, 0.35, 0.15])
+    X = pd.DataFrame(
+        {
+            "town": np.where(district < 2, "Ashby", "Bexley"),
+            "postcode": np.array(["10110", "10220", "20110", "20220"])[district],
+            "area": random.uniform(50, 150, 1200),
+        }
+    )
+    y = 2000 * X["area"] * np.exp(district % 2 + random.normal(0, 0.05, 1200))
+    model = PriceIntervalRegressor(quick(), cv=2).fit(X[:900], y[:900])
+    values = model.value(X[900:].assign(postcode=None))
+    assert y[900:].between(values["low"], values["high"]).mean() > 0.85
+
+
 def test_a_model_that_has_imputed_can_be_saved(town, ranged):
     homes = only(town[0][-20:], ["district", "area"])
     expected = ranged.value(homes)

@@ -16,7 +16,7 @@ def flats(seed, slope=0.0):
     random = np.random.default_rng(seed)
     north, east = random.uniform(-1, 1, (2, 80))
     levels = random.normal(0, 0.3, 80)
-    # Both sets of buildings get exactly the stated spread, so that coverage is testable.
+    # Both sets of buildings get exactly the stated spread, so coverage is testable.
     for part in slice(20), slice(20, 80):
         levels[part] = 0.3 * (levels[part] - levels[part].mean()) / levels[part].std()
     building = np.append(random.integers(20, size=800), random.integers(20, 80, 600))
@@ -53,6 +53,31 @@ def test_values_in_other_buildings_fade_to_the_average(columns):
     assert_allclose(explain_prices(model, X[-5:]).sum(axis=1), values["value"][-5:])
     known = model.value(X[700:800])
     assert (known["high"] / known["low"]).median() < 1.5
+
+
+@pytest.mark.parametrize("placed", [True, False])
+def test_a_new_building_is_seen_through_rough_or_blank_coordinates(placed):
+    X, _ = flats(0)
+    X[["latitude", "longitude"]] += np.random.default_rng(0).normal(0, 1e-4, (1400, 2))
+    schema = infer_schema(X[:800])
+    clusters = Clusters.find(schema.read(X[:800]), schema)
+    assert clusters.n_clusters in (19, 20)
+    assert (clusters.label(schema.read(X[:800])) >= 0).mean() > 0.99
+    homes = X[800:] if placed else X[800:].assign(latitude=np.nan)
+    assert (clusters.label(schema.read(homes)) == -1).mean() > (0.9 if placed else 0.6)
+
+
+def test_a_new_postcode_is_named(register):
+    X, y, _ = register
+    X = X.drop(columns=["address", "description"]).assign(
+        postcode=X["postcode"].str[:-2]
+    )
+    model = PriceIntervalRegressor(QUICK, cv=1).fit(X[:1000], y[:1000])
+    homes = X[:2].assign(postcode=[X["postcode"][0].lower(), "ZZ9 9"])
+    assert model.value(homes)["caution"].str.contains("no sale had").tolist() == [
+        False,
+        True,
+    ]
 
 
 def test_what_the_buildings_agree_on_is_kept():

@@ -90,11 +90,44 @@ def test_copies_are_found_by_address_however_it_is_written(register):
     )
 
 
+def test_copies_are_found_whatever_their_case_and_rounding(town):
+    sales = town[0][:500].drop(columns="property_id").assign(price=town[1])
+    copies = days_later(sales, 3).round({"latitude": 4, "longitude": 4})
+    copies["property_type"] = copies["property_type"].str.upper()
+    assert (
+        duplicates(pd.concat([sales, copies])).tolist() == [False] * 500 + [True] * 500
+    )
+
+
+@pytest.mark.parametrize(
+    ("write", "placeholders"),
+    [
+        (lambda dates: dates.dt.strftime("%Y%m%d").astype(int), [99999999, 19000101]),
+        (lambda dates: dates.dt.strftime("%Y%m").astype(int), [999912, 190001]),
+        (lambda dates: dates.dt.year, [9999, 1900]),
+        (
+            lambda dates: (dates - pd.Timestamp("1899-12-30")).dt.days,
+            [2958465, 1, 73050],
+        ),
+    ],
+)
+def test_placeholders_are_found_among_dates_written_as_numbers(
+    town, write, placeholders
+):
+    X, y = town[0][::5].copy(), town[1][::5]
+    dates = write(X["sale_date"]).to_numpy(copy=True)
+    dates[::20] = np.resize(placeholders, 30)
+    with pytest.warns(ScreeningWarning, match="date in 30 rows"):
+        HedonicPriceIndex().fit(X.assign(sale_date=dates), y)
+
+
 def test_like_homes_at_one_price_are_not_copies(town):
     sales = town[0][:300].assign(price=town[1])
     flats = sales.iloc[[299] * 12].assign(property_id=range(9000, 9012), price=2e5)
     flats["sale_date"] += pd.to_timedelta(np.arange(12) // 2, "D")
     assert not duplicates(pd.concat([sales, flats])).any()
+    unnamed = pd.concat([sales, flats]).drop(columns="property_id")
+    assert_array_equal(duplicates(unnamed), unnamed.duplicated())
     coarse = town[0][["sale_date", "property_type"]].assign(price=town[1].round(-5))
     assert_array_equal(duplicates(coarse), coarse.duplicated())
 
