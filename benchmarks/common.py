@@ -4,11 +4,16 @@ import argparse
 import resource
 import sys
 import tracemalloc
+import warnings
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 import pandas as pd
+
+from skhousing.schema import ScreeningWarning
+
+warnings.simplefilter("ignore", ScreeningWarning)
 
 CLEAN = ["ames", "king", "lucas", "california", "wexford"]
 REGISTERS = ["ireland", "milwaukee", "manchester", "singapore", "coachella"]

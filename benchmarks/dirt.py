@@ -1,14 +1,11 @@
 """Sales with gifts, placeholder dates or copies among them, beside the clean sales."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from common import CLEAN, REGISTERS, load_market, markets_parser, show
 
 from skhousing import PriceIntervalRegressor
 from skhousing.metrics import root_mean_squared_log_ratio
-from skhousing.schema import ScreeningWarning
 
 
 def spoil(X, y, random):
@@ -43,7 +40,6 @@ def score(X, y, homes, prices):
     return root_mean_squared_log_ratio(prices, values), 100 * inside.mean()
 
 
-warnings.simplefilter("ignore", ScreeningWarning)
 parser = markets_parser(__doc__)
 parser.add_argument("markets", nargs="*", default=CLEAN + REGISTERS)
 arguments, errors, coverages = parser.parse_args(), {}, {}

@@ -52,17 +52,28 @@ def known_columns(market, schema):
     return {name: columns for name, columns in sets.items() if None not in columns}
 
 
+def time_blanks(model, homes):
+    at_random = np.random.default_rng(0).uniform(size=homes.shape) < 0.2
+    complete, same, varied = (
+        timed(model.predict, X, repeats=2)[0]
+        for X in (homes, homes.assign(latitude=np.nan), homes.mask(at_random))
+    )
+    print(
+        f"Over the time for {len(homes):,} complete king homes, those without "
+        f"coordinates take {same / complete:.0f} times as long, and those with a fifth "
+        f"of their cells blank {varied / complete:.0f} times ({varied:.0f} s).\n"
+    )
+
+
 parser = markets_parser(__doc__)
 parser.add_argument("markets", nargs="*", default=CLEAN + REGISTERS)
 arguments, rows = parser.parse_args(), {}
 for market in arguments.markets:
     X, y, homes, prices = load_market(arguments.folder, market)
     model = PriceIntervalRegressor().fit(X, y)
-    complete = timed(model.predict_with_interval, homes)[0]
     for name, known in known_columns(market, model.schema_).items():
         blanked = homes[known].reindex(columns=X.columns)
-        seconds, found = timed(model.predict_with_interval, blanked)
-        values, low, high = found.T
+        values, low, high = model.predict_with_interval(blanked).T
         refit = HousePriceRegressor().fit(X[known], y).predict(homes[known])
         error, level = (
             np.array([metric(prices, values), metric(prices, refit)])
@@ -71,8 +82,10 @@ for market in arguments.markets:
         rows[market, name] = {
             "RMSLE": error[0],
             "over refit's": error[0] / error[1],
+            "median ratio": level[0],
             "median ratio over refit's": level[0] / level[1],
             "90% range covers": np.mean((low <= prices) & (prices <= high)),
-            "time over complete": seconds / complete,
         }
+    if market == "king":
+        time_blanks(model, homes[:1000])
 show(pd.DataFrame(rows).T)

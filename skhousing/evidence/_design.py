@@ -6,17 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import ndtri
 
 from skhousing._utils.columns import to_floats
 from skhousing._utils.keys import find_keys, hash_text
 from skhousing._utils.search import PointSearch
-from skhousing._utils.stats import weighted_quantile
-from skhousing.preprocessing import DescriptionEncoder
+from skhousing.evidence._bases import GroupSums, NumberBasis, TextBasis
 from skhousing.schema import Addresses, Schema, last_sale_year, levels, to_words
 
-_N_QUANTILES = 41  # by which a number becomes a normal score
-_BENDS = np.array([-1.5, -0.5, 0.5, 1.5])  # normal scores at which its curve may turn
 # The mix of homes that sell may turn at these ages, in years. It is flat from today on.
 _AGE_BENDS = np.array([1.0, 2.0, 4.0, np.inf])
 _MAX_DUMMIES = 100  # a category with more levels is described as an area is
@@ -25,7 +21,6 @@ _MAX_COLUMNS = 100  # in a wider table, those that tell least get no block
 # of the facts that tell most.
 _N_AVERAGED = 6
 _N_NEAREST = (4, 12, 40)  # next door, the street and the district
-_PRIOR_SALES = 2.0  # of the wider area, added to each area's own
 # Averages of log price vary less than dummies do, and so would be shrunk more.
 _AVERAGE_SCALE = 4.0
 _PENALTY, _PENALTY_PER_CROWDING = 3.0, 30.0
@@ -84,56 +79,6 @@ def areas_of(table: pd.DataFrame, addresses: Addresses) -> dict[str, np.ndarray]
         written = hash_text(to_words(lines))[codes]
         keys[f"({name})"] = written * ~levels.is_empty(table[name])
     return keys | {"(building)": addresses.building}
-
-
-class NumberBasis:
-    """A number's normal score, with bends, and whether it is blank."""
-
-    def __init__(self, values: np.ndarray, weights: np.ndarray, bends: bool) -> None:
-        known = ~np.isnan(values)
-        shares = (np.arange(_N_QUANTILES) + 0.5) / _N_QUANTILES
-        quantiles = np.zeros(_N_QUANTILES)
-        if known.any():
-            shares[[0, -1]] /= 10, 1
-            shares[-1] = 1 - shares[0]
-            quantiles = weighted_quantile(values[known], weights[known], shares)
-            # A rare value, such as a waterfront, must not be clipped to the usual one.
-            if quantiles[0] == quantiles[-1]:
-                quantiles[[0, -1]] = values[known].min(), values[known].max()
-        self.knots, ties = np.unique(quantiles, return_inverse=True)
-        self.scores = np.bincount(ties, ndtri(shares)) / np.bincount(ties)
-        self.bends = _BENDS if bends and len(self.knots) > 2 else _BENDS[:0]
-        self.has_blanks = bends and not known.all()
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        """Return the basis. Its first column is the score."""
-        blank = np.isnan(values)
-        scores = np.where(blank, 0, np.interp(values, self.knots, self.scores))
-        hats = (1 - np.abs(scores[:, None] - self.bends)).clip(min=0)
-        return np.column_stack([scores, hats, *[blank] * self.has_blanks])
-
-
-class GroupSums:
-    """The weighted sums of some values of the sales, in each of their groups."""
-
-    def __init__(
-        self, keys: np.ndarray, values: np.ndarray, weights: np.ndarray
-    ) -> None:
-        self.keys, self.groups = np.unique(keys, return_inverse=True)
-        self.values, self.weights = values, weights
-        members = sparse.csr_array((weights, (self.groups, np.arange(len(keys)))))
-        self.sums, self.counts = members @ values, members.sum(axis=1)
-
-    def average(
-        self, keys: np.ndarray, own: np.ndarray, prior: np.ndarray | float
-    ) -> np.ndarray:
-        """Average each row's group without its ``own`` sale, shrunk to a prior."""
-        groups = np.where(keys != 0, find_keys(self.keys, keys), -1)
-        seen = groups >= 0
-        itself = self.weights[own] * ((own >= 0) & (self.groups[own] == groups))
-        sums = self.sums[groups] * seen[:, None] - itself[:, None] * self.values[own]
-        counts = self.counts[groups] * seen - itself
-        return (sums + _PRIOR_SALES * prior) / (counts + _PRIOR_SALES)[:, None]
 
 
 class FactDesign:
@@ -196,28 +141,14 @@ class FactDesign:
         years = schema.years(table)
         self._last_year, self._oldest = last_sale_year(years), pd.Series(years).min()
 
-        self._texts: list[tuple[DescriptionEncoder, dict[str, NumberBasis]]] = []
         own = self._facts(table)
+        self._texts = {}
         if schema.text_columns:
-            self._texts = self._fit_texts(table, y, own)
-            own = self._facts(table)
+            targets = [y, y - self._fitted(_stack(own.values(), len(y)), y)]
+            for name in schema.text_columns:
+                self._texts[name] = TextBasis(table[name])
+                own[name] = self._texts[name].fit(table, schema, targets, weights)
         return own
-
-    def _fit_texts(
-        self, table: pd.DataFrame, y: np.ndarray, own: dict[str, np.ndarray]
-    ) -> list[tuple[DescriptionEncoder, dict[str, NumberBasis]]]:
-        """Learn what words say of the price, and of what the features leave of it."""
-        residuals = y - self._fitted(_stack(own.values(), len(y)), y)
-        fitted = []
-        for target in (y, residuals):
-            encoder = DescriptionEncoder(schema=self.schema)
-            outputs = encoder.fit_transform(table, target, self.weights)
-            bases = {
-                name: NumberBasis(outputs[name].to_numpy(), self.weights, bends=True)
-                for name in outputs.columns.difference(table.columns)
-            }
-            fitted.append((encoder, bases))
-        return fitted
 
     def _fitted(self, matrix: np.ndarray, y: np.ndarray) -> np.ndarray:
         centred = matrix - np.average(matrix, axis=0, weights=self.weights)
@@ -237,12 +168,6 @@ class FactDesign:
                 self._last_year - schema.years(table).clip(self._oldest)
             )
             parts[name] = ages[:, None].clip(0, _AGE_BENDS)
-        for encoder, bases in self._texts:
-            outputs = encoder.transform(table)
-            for output, basis in bases.items():
-                name = encoder.sources_[output]
-                found = basis(outputs[output].to_numpy())
-                parts[name] = np.hstack([parts.get(name, found[:, :0]), found])
         return parts
 
     def _values_to_average(
@@ -297,7 +222,8 @@ class FactDesign:
 
     def transform(self, homes: Rows) -> np.ndarray:
         """Return the design of some homes, centred as that of the sales."""
-        parts = self._parts(homes, self._facts(homes.table))
+        texts = {name: basis(homes.table) for name, basis in self._texts.items()}
+        parts = self._parts(homes, self._facts(homes.table) | texts)
         return _stack(parts.values(), len(homes.own)) - self.means
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.keys import find_keys
+from skhousing._utils.keys import count_distinct, find_keys
 from skhousing._utils.stats import winsorize
 from skhousing.evidence._design import FactDesign, Rows, areas_of
 from skhousing.evidence._donors import DonorSearch, Homes, LikeSales
@@ -20,6 +20,7 @@ from skhousing.schema import (
     RowKeys,
     find_blanks,
     last_sale_year,
+    levels,
 )
 
 _CLIP_SD = 3.0
@@ -90,7 +91,6 @@ class ImputationModel:
 
         self.gazetteer = Gazetteer(self.free_schema)
         addresses = self.gazetteer.fit_locate(table, weights)
-        self.seen = {n: set(cells) - {""} for n, cells in addresses.cells.items()}
         areas, points = areas_of(table, addresses), self.keys.points
         self.sales = sales = Rows(
             table, areas, addresses.home, points, np.arange(len(y))
@@ -124,24 +124,40 @@ class ImputationModel:
         """Mark the unknown facts, but for areas that the rest of an address tells."""
         unknown = self.blanks.find_unknown(table, self.informative)
         parts = self.schema.with_role("address")
-        is_told = unknown[parts].any(axis=1) & ~unknown[parts].all(axis=1)
-        if is_told.any():
-            filled = pd.DataFrame(self.gazetteer.locate(table).cells, unknown.index)
-            is_seen = filled.isin(self.seen).reindex(columns=parts, fill_value=False)
-            unknown.loc[is_told & (is_seen | ~unknown[parts]).all(axis=1), parts] = (
-                False
-            )
+        if (partial := unknown[parts].any(axis=1) & ~unknown[parts].all(axis=1)).any():
+            told = self._tell_areas(table).reindex(columns=parts, fill_value=False)
+            unknown.loc[partial & (told | ~unknown[parts]).all(axis=1), parts] = False
         return unknown
+
+    def _tell_areas(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Mark the columns of areas in which all the sales around a home agree."""
+        given = areas_of(table, self.gazetteer.locate(table, fill=False))
+        told = {}
+        for name, filled in self.gazetteer.locate(table).cells.items():
+            cells = levels.hash_levels(self.sales.table[name])
+            agree = [
+                count_distinct(self.sales.areas[area], cells)[keys] == 1
+                for area, keys in given.items()
+            ]
+            is_seen = np.isin(levels.hash_levels(pd.Series(filled)), cells)
+            told[name] = np.any(agree, axis=0) & is_seen & (filled != "")
+        return pd.DataFrame(told, range(len(table)))
+
+    def _locate(self, table: pd.DataFrame) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """Return some homes' areas, and the keys of their whole addresses."""
+        addresses = self.gazetteer.locate(table)
+        filled = areas_of(table, addresses)
+        # From a town alone, a guess at the postcode would hide the town's other sales.
+        given = areas_of(table, self.gazetteer.locate(table, fill=False))
+        is_vague = np.isnan(addresses.number)
+        areas = {name: np.where(is_vague, given[name], filled[name]) for name in given}
+        return areas, addresses.home
 
     def _read(self, table: pd.DataFrame) -> tuple[Rows, np.ndarray]:
         """Locate some homes, and find each one's latest other sale."""
         keys = RowKeys.of(table, self.free_schema)
         own = find_keys(self.keys.rows, keys.rows)
-        # A guess at a blank postcode would hide the sales in the town's other ones.
-        addresses = self.gazetteer.locate(table, fill=False)
-        homes = Rows(
-            table, areas_of(table, addresses), addresses.home, keys.points, own
-        )
+        homes = Rows(table, *self._locate(table), keys.points, own)
         latest = self.own_sales.find(homes)
         years_apart = np.abs(keys.years - self.keys.years[latest])
         is_other = (years_apart > COPY_YEARS) & (own < 0)

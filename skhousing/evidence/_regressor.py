@@ -166,6 +166,16 @@ class ThinEvidenceRegressor(MetaRegressor):
             self._extent = MarketExtent(points[placed])
         return self
 
+    def _fading(self, table: pd.DataFrame) -> np.ndarray:
+        if self._extent is None:
+            return np.zeros(len(table))
+        return self._extent.fading(self.schema_.points(table))
+
+    def _are_ordinary(self, table: pd.DataFrame, unknown: pd.DataFrame) -> bool:
+        """Return whether the regressor can value all these homes by itself."""
+        marks = unknown.to_numpy(), self._fading(table), self._new_shares(table)
+        return not any(one.any() for one in marks)
+
     def _cases(
         self, table: pd.DataFrame, unknown: pd.DataFrame
     ) -> Iterator[tuple[np.ndarray, np.ndarray, pd.DataFrame, pd.DataFrame | None]]:
@@ -174,13 +184,7 @@ class ThinEvidenceRegressor(MetaRegressor):
         A home's shares add up to 1. One whose place is fading is yielded twice: as it
         is, and with its place unknown.
         """
-        fading = np.zeros(len(table))
-        if self._extent is not None:
-            fading = self._extent.fading(self.schema_.points(table))
-        lacking = unknown.to_numpy().any(axis=1)
-        if not (lacking.any() or fading.any()):
-            yield np.arange(len(table)), 1 - fading, table, None
-            return
+        fading, lacking = self._fading(table), unknown.to_numpy().any(axis=1)
 
         def select(frame: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
             return frame.iloc[rows].reset_index(drop=True)
@@ -207,7 +211,11 @@ class ThinEvidenceRegressor(MetaRegressor):
         y : ndarray of shape (n_samples,)
             On the scale of the y given to :meth:`fit`.
         """
-        return self._predict(read_homes(self, X))[0]
+        table = read_homes(self, X)
+        unknown = self.imputer_.find_unknown(table)
+        if self._are_ordinary(table, unknown):
+            return np.ravel(self.regressor_.predict(table))
+        return self._predict(table, unknown)[0]
 
     def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
         """Predict, with what the unknown facts add to the error.
@@ -225,14 +233,19 @@ class ThinEvidenceRegressor(MetaRegressor):
             The regressor's, ``blank_error``, and the effect of each unknown fact. See
             :class:`skhousing.base.SupportsUncertainty`.
         """
-        y, features, unknown = self._predict(read_homes(self, X))
+        table = read_homes(self, X)
+        unknown = self.imputer_.find_unknown(table)
+        if self._are_ordinary(table, unknown):
+            y, features = predict_with_uncertainty(self.regressor_, table)
+            return y, features.assign(blank_error=0.0)
+        y, features = self._predict(table, unknown)
         effects = self.imputer_.effect_spreads(unknown).add_prefix(BLANK_EFFECT)
         return y, pd.concat([features, effects], axis=1)
 
     def _predict(
-        self, table: pd.DataFrame
-    ) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
-        unknown, parts = self.imputer_.find_unknown(table), []
+        self, table: pd.DataFrame, unknown: pd.DataFrame
+    ) -> tuple[np.ndarray, pd.DataFrame]:
+        parts = []
         for rows, shares, homes, marks in self._cases(table, unknown):
             if marks is None:
                 found = self._predict_complete(homes, self._new_shares(homes)).assign(
@@ -243,11 +256,10 @@ class ThinEvidenceRegressor(MetaRegressor):
                     self.imputer_.impute(homes, marks), self._new_shares(homes)
                 )
             parts.append(found.mul(shares, axis=0).set_axis(rows))
-        found = parts[0]
-        if len(parts) > 1:
-            found = pd.concat(parts).groupby(level=0).sum(min_count=1)
-        found = found.reset_index(drop=True)
-        return found.pop("(y)").to_numpy(), found, unknown
+        found = (
+            pd.concat(parts).groupby(level=0).sum(min_count=1).reset_index(drop=True)
+        )
+        return found.pop("(y)").to_numpy(), found
 
     def _new_shares(self, table: pd.DataFrame) -> np.ndarray:
         """Return the share in each home's value of the model for new clusters."""

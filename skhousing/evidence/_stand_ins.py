@@ -170,6 +170,6 @@ class LinearSurrogate:
         """Return whether some sales differ from what the other columns predict."""
         others = np.array([block.column != column for block in self.design.blocks])
         coef = self._regress(self._columns(others.astype(bool)), self.moments)
-        residuals = self.y - self.design.matrix @ coef
+        residuals = self.y - self.design.matrix @ coef.astype(np.float32)
         error = residuals.std() / np.sqrt(rows.sum())
         return bool(abs(residuals[rows].mean()) > _MIN_T_VALUE * error)

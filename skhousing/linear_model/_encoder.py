@@ -74,7 +74,7 @@ class BaseEffectsEncoder(RawTableMixin, TransformerMixin, BaseEstimator, ABC):
         table = fit_schema(self, X, sample_weight)
         y = check_target(y, len(table))
         weights = check_weights(sample_weight, len(table))
-        self.sources_ = self.learn_terms(table[weights > 0], weights[weights > 0])
+        self._sources = self.learn_terms(table[weights > 0], weights[weights > 0])
         terms, homes, outputs = self.describe(table)
         self.effects_ = ShrunkenEffects()
         rows = RowKeys.of(table, self.schema_).rows
@@ -128,8 +128,8 @@ class BaseEffectsEncoder(RawTableMixin, TransformerMixin, BaseEstimator, ABC):
 
     def _replace(self, X: TableLike, outputs: dict[str, np.ndarray]) -> TableLike:
         cells = self.schema_.cells(X)
-        check_new_names(list(self.sources_), self._kept())
-        new = {name: outputs.get(name, np.zeros(len(cells))) for name in self.sources_}
+        check_new_names(list(self._sources), self._kept())
+        new = {name: outputs.get(name, np.zeros(len(cells))) for name in self._sources}
         return like_input(X, cells, self._kept(), new)
 
     def trace_contributions(
@@ -149,7 +149,7 @@ class BaseEffectsEncoder(RawTableMixin, TransformerMixin, BaseEstimator, ABC):
         contributions : Contributions
             By column of X.
         """
-        return contributions.rename(self.sources_)
+        return contributions.rename(self._sources)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the output columns.
@@ -167,7 +167,7 @@ class BaseEffectsEncoder(RawTableMixin, TransformerMixin, BaseEstimator, ABC):
         given = input_names(self, input_features)
         renamed = dict(zip(self.schema_.columns, given, strict=True))
         kept = [renamed[name] for name in self._kept()]
-        return np.array([*kept, *self.sources_], dtype=object)
+        return np.array([*kept, *self._sources], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

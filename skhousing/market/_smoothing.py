@@ -98,7 +98,7 @@ def smooth_levels(
     present = np.interp(times[-1], grid, errors)
     growth = (errors**2 - present**2).clip(min=0) * (grid > times[-1])
     expected = np.interp(times[-1] + hindcasts.horizons, grid, growth)
-    factor = hindcasts.variance_factor(levels, variances, present**2, expected)
+    factor = hindcasts.variance_factor(variances, present**2, expected)
     return mean, np.sqrt(errors**2 + (factor - 1) * growth)
 
 
@@ -115,19 +115,22 @@ class _Hindcasts:
         checked[:, : _MIN_PERIODS - 1] = False
         self.targets, self.origins = np.nonzero(checked)
         self.horizons, self.span = ahead[checked], float(np.ptp(times))
+        # A forecast's error is the sum of the innovations since its origin.
+        lags = np.arange((self.targets - self.origins).max(initial=0))
+        self.recent = (np.arange(len(times))[:, None] - lags).clip(min=0)
         self.log_posteriors: list[np.ndarray] = []
-        self.forecasts: list[np.ndarray] = []
+        self.errors: list[np.ndarray] = []
 
     def add(self, prior: float, root: np.ndarray, scores: np.ndarray) -> None:
-        """Record the forecasts under one choice of the hyperparameters."""
+        """Record the forecasts' errors under one choice of the hyperparameters."""
         losses = np.cumsum(scores**2 / 2 + np.log(np.diag(root)))
         self.log_posteriors.append(np.log(prior) - losses)
-        sums = np.cumsum(root * scores, axis=1)
-        self.forecasts.append(sums[self.targets, self.origins])
+        innovations = np.take_along_axis(root, self.recent, 1) * scores[self.recent]
+        sums = np.cumsum(innovations, axis=1)
+        self.errors.append(sums[self.targets, self.targets - self.origins - 1])
 
     def variance_factor(
         self,
-        levels: np.ndarray,
         variances: np.ndarray,
         present: float,
         expected: np.ndarray,
@@ -136,7 +139,7 @@ class _Hindcasts:
         if not expected.any():
             return 1.0
         shares = special.softmax(self.log_posteriors, axis=0)[:, self.origins]
-        errors = levels[self.targets] - (shares * self.forecasts).sum(axis=0)
+        errors = (shares * self.errors).sum(axis=0)
         sampling = variances[self.targets] + present
         weights = 1 / (sampling + expected.mean()) ** 2
         factor = weights @ (errors**2 - sampling) / (weights @ expected)

@@ -19,6 +19,7 @@ _N_BINS, _MAX_LEVELS = 10, 100
 # A column tells which sales have a blank if it explains this share of its variance.
 _MIN_EXPLAINED = 0.05
 _MAX_GUIDES = 40  # columns tried, so that a wide table takes no longer
+_FEW_ROWS = 50  # for which a pass over the cells is quicker than one for each column
 _PRIOR_SALES = 2  # at the overall rate, added to each group
 
 
@@ -38,11 +39,18 @@ def find_blanks(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         With the schema's ``fact_columns``.
     """
     columns = schema.fact_columns
-    marks = table.isna().to_numpy(copy=True)
-    is_text = [dtype.kind in "OU" for dtype in table.dtypes]
-    for position in np.flatnonzero(is_text):
-        marks[:, position] |= levels.is_empty(table.iloc[:, position])
-    return pd.DataFrame(marks[:, table.columns.get_indexer(columns)], columns=columns)
+    if len(table) <= _FEW_ROWS:
+        cells = table.to_numpy(object)[:, table.columns.get_indexer(columns)]
+        is_spaces = [isinstance(cell, str) and not cell.strip() for cell in cells.flat]
+        marks = pd.isna(cells) | np.array(is_spaces, dtype=bool).reshape(cells.shape)
+        return pd.DataFrame(marks, columns=columns)
+    found = {name: _is_blank(table[name]) for name in columns}
+    return pd.DataFrame(found, range(len(table)), dtype=bool)
+
+
+def _is_blank(column: pd.Series) -> np.ndarray:
+    is_text = column.dtype.kind in "OU"
+    return levels.is_empty(column) if is_text else column.isna().to_numpy()
 
 
 class Blanks:
@@ -171,4 +179,6 @@ class Blanks:
         is_level = (rates >= needed) & (rates > _TIMES_LIKELIER * left_out)
         # A column that no sale has tells nothing, so nothing is lost with it.
         is_level |= rates == 1
-        return blanks.assign(**dict(zip(gappy, (marks & ~is_level).T, strict=True)))
+        unknown = blanks.to_numpy(bool, copy=True)
+        unknown[:, blanks.columns.get_indexer(gappy)] &= ~is_level
+        return pd.DataFrame(unknown, columns=blanks.columns)

@@ -10,7 +10,6 @@ import pandas as pd
 from skhousing._utils.columns import to_numbers
 from skhousing._utils.keys import find_keys
 from skhousing._utils.search import PointSearch, link_points
-from skhousing._utils.stats import group_means
 from skhousing.schema import levels
 from skhousing.schema._gazetteer import Gazetteer
 from skhousing.schema._identity import SAME_SPOT
@@ -19,14 +18,13 @@ from skhousing.schema._schema import Schema
 # With more clusters, a model cannot learn each by heart. With fewer, or with fewer
 # sales in each, there is no telling a cluster's own level from the rest.
 _MIN_CLUSTERS, _MAX_CLUSTERS, _MIN_SALES_EACH = 3, 300, 4
-_MIN_CLUSTERED = 0.8  # the share of the sales that must be in them
+# The share of the sales that must be in them, and of them that must share a number.
+_MIN_CLUSTERED = 0.8
 _BUILDING_METRES = 50.0
 # An estate is at most this many metres from its centre, as a root mean square, and so
 # covers at most this many squares of a building's size.
 _MAX_SPREAD, _MAX_SQUARES_EACH = 120.0, 10
-_REACH = 3.0  # of a cluster from its centre, in root mean square distances
-# A number belongs to the cluster if this little of its variance lies within clusters.
-_MAX_WITHIN = 0.01
+_REACH = 1.2  # of a cluster from its centre, over that of any cluster's farthest sale
 _MIN_OWN_VALUES = 4  # fewer describe a kind of home, as a lift does
 # Reading more addresses takes time, and so many sales are never in a few buildings.
 _MAX_ADDRESSES = 10_000
@@ -107,15 +105,15 @@ class Clusters:
         groups = link_points(points, _BUILDING_METRES)
         sizes = np.bincount(groups)
         centres = pd.DataFrame(points).groupby(groups).mean().to_numpy()
-        spread = np.sqrt(((points - centres[groups]) ** 2).sum(axis=1).mean())
+        radii = np.linalg.norm(points - centres[groups], axis=1)
         is_large = sizes >= _MIN_SALES_EACH
         if not (
             _are_few(is_large.sum(), len(points))
             and sizes[is_large].sum() >= _MIN_CLUSTERED * len(points)
-            and spread <= _MAX_SPREAD
+            and np.sqrt(np.mean(radii**2)) <= _MAX_SPREAD
         ):
             return None
-        reach = max(SAME_SPOT, _REACH * float(spread))
+        reach = max(SAME_SPOT, _REACH * float(radii.max()))
         return cls(schema, int(is_large.sum()), PointSearch(centres[is_large]), reach)
 
     def label(self, table: pd.DataFrame) -> np.ndarray:
@@ -168,8 +166,12 @@ def _own_numbers(
             values, known = values[~np.isnan(values)], keys[~np.isnan(values)]
             groups, distinct = pd.factorize(known)
             seen = pd.unique(values)
-            if len(seen) >= max(_MIN_OWN_VALUES, len(distinct) / 2):
-                within = values - group_means(groups, values, np.ones(len(values)))
-                if within.var() < _MAX_WITHIN * values.var():
+            if (
+                max(_MIN_OWN_VALUES, len(distinct) / 2)
+                <= len(seen)
+                <= 2 * len(distinct)
+            ):
+                n_values = pd.Series(values).groupby(groups).nunique()
+                if (n_values == 1).mean() >= _MIN_CLUSTERED:
                     found[name] = seen
     return found

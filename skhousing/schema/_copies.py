@@ -6,7 +6,7 @@ import pandas as pd
 from skhousing._utils.columns import to_numbers
 from skhousing._utils.keys import hash_rows, hash_text, mix
 from skhousing._utils.search import link_points
-from skhousing.schema import levels
+from skhousing.schema import levels, names
 from skhousing.schema._identity import COPY_YEARS, hash_features, hash_ids
 from skhousing.schema._schema import Schema
 from skhousing.schema._words import to_words
@@ -33,21 +33,23 @@ def find_copies(table: pd.DataFrame, schema: Schema, prices: np.ndarray) -> np.n
         return _group_sales(rows, mix(homes, paid[rows]), years)
 
     named = dated[ids[dated] != 0]
-    # Few rows share their features and price, so only their places need be read.
-    features = _hash_features(table, schema)
-    alike = group(dated, features[dated]).index.to_numpy()
-    described = group(alike, mix(features[alike], _places(table.iloc[alike], schema)))
-    if len(described):
-        places = hash_rows(table[schema.place_columns])
-        homes = mix(features, places)[dated]
-        n_sales, n_homes = len(set(mix(homes, paid[dated]))), len(set(homes))
-        described = described[: len(described) * (n_sales < _MAX_PRICES_EACH * n_homes)]
+    # Few rows share their numbers and price, so only their words need be read.
+    numbers = hash_features(table, schema.drop(schema.categorical_features))
+    described = group(dated, numbers[dated])
+    if len(alike := described.index.to_numpy()):
+        described = group(
+            alike, mix(numbers[alike], _words_and_places(table.iloc[alike], schema))
+        )
+    if len(described) and not _tells_homes_apart(
+        table.iloc[dated], schema, paid[dated]
+    ):
+        described = described.iloc[:0]
 
     copies = np.zeros(len(table), dtype=bool)
     for firsts in group(named, ids[named]), _of_one_home(described, ids, years):
-        rows = firsts.index.to_numpy()
-        cells = hash_rows(table.iloc[np.concatenate([rows, firsts])]).reshape(2, -1)
-        copies[rows] |= cells[0] != cells[1]
+        if len(rows := firsts.index.to_numpy()):
+            cells = hash_rows(table.iloc[np.append(rows, firsts)]).reshape(2, -1)
+            copies[rows] |= cells[0] != cells[1]
     return copies
 
 
@@ -75,25 +77,20 @@ def _of_one_home(firsts: pd.Series, ids: np.ndarray, years: np.ndarray) -> pd.Se
     return firsts[(n_versions <= _MAX_FEEDS) & ~is_twin]
 
 
-def _hash_words(column: pd.Series) -> np.ndarray:
-    """Hash each cell whatever its case, accents and punctuation."""
-    codes, cells = levels.factorize(column)
-    return hash_text(to_words(cells))[codes]
+def _tells_homes_apart(table: pd.DataFrame, schema: Schema, paid: np.ndarray) -> bool:
+    homes = mix(hash_features(table, schema), hash_rows(table[schema.place_columns]))
+    return len(pd.unique(mix(homes, paid))) < _MAX_PRICES_EACH * len(pd.unique(homes))
 
 
-def _hash_features(table: pd.DataFrame, schema: Schema) -> np.ndarray:
-    categories = set(schema.categorical_features) - set(schema.place_columns)
-    words = {name: _hash_words(table[name]) for name in categories}
-    return hash_features(table.assign(**words), schema)
-
-
-def _places(table: pd.DataFrame, schema: Schema) -> np.ndarray:
-    """Hash each row's place, however it is spelled or rounded."""
+def _words_and_places(table: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """Hash each row's categories and place, however they are spelled or rounded."""
     points, keys = schema.points(table), np.zeros(len(table), dtype=np.uint64)
     if (placed := ~np.isnan(points[:, 0])).any():
         keys[placed] = 1 + link_points(points[placed], _ROUNDING_METRES)
-    for name in schema.with_role("address"):
-        keys = mix(keys, _hash_words(table[name]))
+    for name in {*schema.categorical_features, *schema.with_role("address")}:
+        if not names.of_party(name):
+            codes, cells = levels.factorize(table[name])
+            keys = mix(keys, hash_text(to_words(cells))[codes])
     return keys
 
 
