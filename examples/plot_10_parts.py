@@ -19,6 +19,7 @@ from skhousing import (
     HuberBoostingRegressor,
     LogTargetRegressor,
     MarketIndexRegressor,
+    ThinEvidenceRegressor,
     TreeFeatureEncoder,
 )
 from skhousing.datasets import make_house_sales
@@ -41,10 +42,12 @@ print(infer_schema(sales))
 # ------------------------------
 # The additive model gives each feature a curve, and adds the location. Boosted trees
 # refine it. Both work on log prices, from which the index has taken the market.
+# ``ThinEvidenceRegressor`` steps in only for homes with blanks, or far from any sale.
 additive = AdditiveRegressor()
 blend = BlendRegressor(TreeFeatureEncoder(additive), HuberBoostingRegressor())
 rebuilt = MarketIndexRegressor(
-    LogTargetRegressor(blend), index_estimator=HedonicPriceIndex()
+    LogTargetRegressor(ThinEvidenceRegressor(blend)),
+    index_estimator=HedonicPriceIndex(),
 )
 
 values = rebuilt.fit(sales, prices).predict(homes)
@@ -57,7 +60,7 @@ print("The same values:", np.array_equal(values, expected))
 # Any regressor that takes NaN can be the booster. These sales are made up, with noise
 # of 0.1, so no model can have an RMSLE much below that.
 booster = HistGradientBoostingRegressor(max_depth=4, random_state=0)
-swapped = clone(rebuilt).set_params(regressor__regressor__booster=booster)
+swapped = clone(rebuilt).set_params(regressor__regressor__regressor__booster=booster)
 swapped.fit(sales, prices)
 for name, model in [("Rebuilt", rebuilt), ("Swapped", swapped)]:
     error = root_mean_squared_log_ratio(later_prices, model.predict(homes))

@@ -16,7 +16,7 @@ from skhousing._utils.frames import (
     input_names,
     like_input,
 )
-from skhousing._utils.validation import check_target, check_weights
+from skhousing._utils.validation import check_target
 from skhousing.base import Contributions
 from skhousing.market._earlier import EarlierSales, HomeKeys
 from skhousing.market._index import HedonicPriceIndex
@@ -25,7 +25,7 @@ from skhousing.schema import (
     Gazetteer,
     Schema,
     align_homes,
-    fit_schema,
+    fit_screened_schema,
     hash_ids,
 )
 
@@ -42,9 +42,9 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     """Append what each home was sold for before, moved with the market to its date.
 
     A home's last price carries all that the columns leave out. The home is known by its
-    id or, without one, by its address. Only sales before a row's date count, so
-    training rows can be transformed as they are. A row without a date is taken at the
-    last sale's.
+    id or, without one, by its address. Only sales over four weeks before a row's date
+    count, so training rows can be transformed as they are. A row without a date is
+    taken at the last sale's.
 
     ``history_sales`` counts the earlier sales, and ``history_years`` is the time since
     the last. ``history_last_price`` is its log price, and ``history_mean_price`` the
@@ -53,6 +53,9 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
+    screen : bool, default=True
+        Whether to leave out nominal prices, placeholder dates and copies of a sale,
+        with a :class:`~skhousing.schema.ScreeningWarning` that counts them.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`.
     address_columns, text_columns : default="auto"
@@ -98,6 +101,7 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
     def __init__(
         self,
         *,
+        screen: bool = True,
         date_column: Any = "auto",
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
@@ -107,6 +111,7 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         categorical_features: Any = "auto",
         schema: Schema | None = None,
     ) -> None:
+        self.screen = screen
         self.date_column = date_column
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
@@ -135,14 +140,16 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         self : object
             The fitted transformer.
         """
-        table = fit_schema(self, X, sample_weight)
-        y = check_target(y, len(table))
+        y = check_target(y)
         if y.max() > _MAX_LOG_PRICE:
             raise ValueError(
                 f"y must be log prices, but reaches {y.max():,.0f}. Give "
                 "np.log(prices), or put this step inside a LogTargetRegressor."
             )
-        weights = check_weights(sample_weight, len(table))
+        table, prices, weights, kept = fit_screened_schema(
+            self, X, np.exp(y), sample_weight
+        )
+        weights = weights * np.isin(np.arange(len(y)), kept)
         schema = self.schema_
         if not (schema.date_columns and (schema.id_column or schema.address_columns)):
             warnings.warn(
@@ -152,8 +159,8 @@ class SalesHistoryEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
                 UserWarning,
                 stacklevel=2,
             )
-        index = HedonicPriceIndex(schema=schema)
-        self.index_estimator_ = index.fit(table, np.exp(y), weights)
+        index = HedonicPriceIndex(screen=False, schema=schema)
+        self.index_estimator_ = index.fit(table, prices, weights)
         self._gazetteer = Gazetteer(schema)
         keys = self._keys(table, self._gazetteer.fit_locate(table, weights))
         restated = y - np.log(index.predict(table))

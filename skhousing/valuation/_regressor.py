@@ -33,7 +33,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
         log price = market + features + text + location, refined by boosted trees
 
-    It only composes public parts, and with its defaults is the same as::
+    It only composes public parts, and on clean sales is by default the same as::
 
         blend = BlendRegressor(TreeFeatureEncoder(AdditiveRegressor()))
         MarketIndexRegressor(LogTargetRegressor(ThinEvidenceRegressor(blend)))

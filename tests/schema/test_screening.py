@@ -71,7 +71,9 @@ def test_every_row_twice_changes_neither_values_nor_ranges(town):
 def test_a_copy_is_not_an_earlier_sale_of_its_home(town):
     X = town[0][:300].drop_duplicates("property_id")
     both = pd.concat([X, days_later(X, 3), days_later(X, 300)])
-    history = SalesHistoryEncoder().fit_transform(both, np.full(len(both), 12.0))
+    history = SalesHistoryEncoder(screen=False).fit_transform(
+        both, np.full(len(both), 12.0)
+    )
     assert history["history_sales"].tolist() == [0] * 2 * len(X) + [2] * len(X)
 
 
