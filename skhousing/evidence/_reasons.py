@@ -26,7 +26,8 @@ def credit_known_facts(
     own = completed.values
     kept = is_known.reindex(columns=own.columns, fill_value=True)
     found = Contributions(completed.base_value, own * kept)
-    found += Contributions(0.0, stand_ins)
+    # What the date stands in for is the mix of homes that sell, and not the market.
+    found += Contributions(0.0, stand_ins.drop(columns=schema.date_columns[:1]))
 
     sizes = found.values.abs()
     sizes = sizes[[name for name in sizes if name in unknown]]

@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from skhousing._utils.columns import to_floats
 from skhousing._utils.stats import group_means
 from skhousing.schema import Blanks, Schema, find_blanks, levels
 
 _MAX_EFFECTS = 16  # the other features' effects are added up as one more
-_MAX_STAND_INS = 8  # categories, besides those effects
+_MAX_STAND_INS = 16  # features, besides those effects
+_BIN_EDGES = np.linspace(0.1, 0.9, 9)  # quantiles of a number
 _MIN_SALES_PER_LEVEL = 10
 _RIDGE = 1e-6  # in squared log price, so that a column of no effect predicts none
 
@@ -35,7 +37,7 @@ class Likeness:
         self._slopes = None
         if marks.to_numpy().any():
             totals = sale_effects.sum(axis=1).to_numpy()
-            of_homes, of_sales = _level_means(homes, sales, totals, unknown, schema)
+            of_homes, of_sales = _stand_ins(homes, sales, totals, unknown, schema)
             self._home_facts = np.hstack([self.homes, of_homes])
             self._sale_facts = np.hstack([self.sales, of_sales])
             self._slopes = self._regress(sale_effects.to_numpy(), marks.to_numpy())
@@ -72,23 +74,32 @@ def _main(effects: pd.DataFrame) -> np.ndarray:
     return np.column_stack([main, minor.sum(axis=1)])
 
 
-def _level_means(
+def _stand_ins(
     homes: pd.DataFrame,
     sales: pd.DataFrame,
     totals: np.ndarray,
     unknown: pd.DataFrame,
     schema: Schema,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give homes and sales the mean total of their level, in the main categories."""
+    """Give homes and sales the total effect that each main feature predicts alone.
+
+    Bedrooms may have no effect of their own, and still tell the area.
+    """
     of_homes, of_sales, ones = {}, {}, np.ones(len(sales))
-    for name in set(schema.categorical_features) - set(schema.place_columns):
-        known = levels.learn_levels(sales[name])
-        if _MIN_SALES_PER_LEVEL * len(known) <= len(sales):
-            codes = levels.encode_levels(sales[name], known)
+    for name in schema.with_role("feature"):
+        kind, columns = schema.columns[name].kind, (sales[name], homes[name])
+        if kind == "category":
+            known = levels.learn_levels(sales[name])
+            sold, asked = (levels.encode_levels(one, known) for one in columns)
+        else:
+            values = [to_floats(one, kind) for one in columns]
+            known = pd.Series(values[0]).quantile(_BIN_EDGES).to_numpy()
+            sold, asked = (np.searchsorted(known, one) for one in values)
+        groups, distinct = pd.factorize(sold)
+        if _MIN_SALES_PER_LEVEL * len(distinct) <= len(sales):
             means = np.full(len(known) + 1, np.nan)
-            means[codes] = of_sales[name] = group_means(codes, totals, ones)
-            found = means[levels.encode_levels(homes[name], known)]
-            of_homes[name] = np.where(unknown[name], np.nan, found)
+            means[sold] = of_sales[name] = group_means(groups, totals, ones)
+            of_homes[name] = np.where(unknown[name], np.nan, means[asked])
     ranked = sorted(of_sales, key=lambda name: (-of_sales[name].std(), name))
     main = ranked[:_MAX_STAND_INS]
     return (

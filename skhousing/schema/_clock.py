@@ -24,8 +24,11 @@ _MIN_SALES_TO_DOUBT = 30
 # A real run has this many sales and, unless dated by month or year, this many dates.
 _MIN_RUN_SALES, _MIN_RUN_DATES = 5, 3
 _MONTH = 27.5 / DAYS_IN_YEAR
-# After a silence of this many years, even a long run is in the wrong century or decade.
-_MAX_SILENCE = 20.0
+# After a silence of this many years, a run is in the wrong century or decade, unless it
+# has this share of the sales.
+_MAX_SILENCE, _MAX_MISTYPED_SHARE = 20.0, 0.2
+_MAX_SILENCE_TO_ONE_DATE = 6.0
+_N_DOUBTED = 5
 
 
 def _written(values: np.ndarray) -> np.ndarray:
@@ -84,27 +87,40 @@ def find_false_dates(
         return np.zeros(len(years), dtype=bool)
     counts = np.bincount(which, weights[known] / min(1, weights[known].mean()))
     silences = np.diff(distinct)
-    # The silences at either end, which are the ones in doubt, have no say.
-    inner = np.sort(silences)[: max(1, len(silences) - _MIN_RUN_SALES)]
+    # The few longest silences are the ones in doubt, so they have no say.
+    inner = np.sort(silences)[: max(1, len(silences) - _N_DOUBTED)]
     usual = np.quantile(inner, _USUAL_SILENCE_QUANTILE)
     breaks = silences > max(_MIN_SILENCE, _SILENCE_OVER_USUAL * usual)
     if counts.sum() < _MIN_SALES_TO_DOUBT or not breaks.any():
         return np.zeros(len(years), dtype=bool)
 
     run = np.concatenate([[0], np.cumsum(breaks)])
-    n_sales, n_dates = np.bincount(run, counts), np.bincount(run)
-    is_spread = (n_dates >= _MIN_RUN_DATES) | (np.median(silences) > _MONTH)
-    main = np.lexsort((n_sales, n_sales * (n_dates >= _MIN_RUN_DATES)))[-1]
-    is_few = n_sales < _MIN_RUN_SALES
-    is_real = np.where(
-        np.arange(len(n_sales)) < main, is_few | is_spread, ~is_few & is_spread
+    is_real = _are_real_runs(
+        np.bincount(run, counts),
+        np.bincount(run),
+        silences[breaks],
+        is_daily=np.median(silences) <= _MONTH,
     )
-    era = np.concatenate([[0], np.cumsum(silences[breaks] > _MAX_SILENCE)])
-    is_real &= era == era[main]
-    is_real[main] = True
     is_false = np.zeros(len(years), dtype=bool)
     is_false[known] = ~is_real[run][which]
     return is_false
+
+
+def _are_real_runs(
+    n_sales: np.ndarray, n_dates: np.ndarray, silences: np.ndarray, is_daily: np.bool_
+) -> np.ndarray:
+    """Judge each run of dates, given the silences between them."""
+    is_spread, is_few = n_dates >= _MIN_RUN_DATES, n_sales < _MIN_RUN_SALES
+    main = np.lexsort((n_sales, n_sales * is_spread))[-1]
+    silent_years = np.concatenate([[0], np.cumsum(silences)])
+    away = np.abs(silent_years - silent_years[main])
+    # Where dates are by month or year, a real run may have only one.
+    could_be_run = is_spread | (~is_daily & (away <= _MAX_SILENCE_TO_ONE_DATE))
+    is_early = np.arange(len(n_sales)) < main
+    is_real = np.where(is_early, is_few | could_be_run, ~is_few & could_be_run)
+    era = np.concatenate([[0], np.cumsum(silences > _MAX_SILENCE)])
+    is_large = is_spread & (n_sales >= _MAX_MISTYPED_SHARE * n_sales.sum())
+    return (is_real & (era == era[main])) | is_large | (away == 0)
 
 
 def last_sale_year(years: np.ndarray, weights: np.ndarray | None = None) -> float:

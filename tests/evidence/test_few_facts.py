@@ -152,6 +152,13 @@ def test_comparables_are_matched_on_what_is_known(town, ranged):
     assert (sold["property_type"] == "detached").all()
     # Taken for the median, a blank area would choose only homes of that size.
     assert np.log(sold["area"]).std() > 0.15
+    # Bedrooms have no effect of their own, but tell the area.
+    homes = only(X[-40:], ["bedrooms"])
+    found = find_comparables(ranged, homes, X[:2400], y[:2400])
+    gaps = (
+        X["bedrooms"].to_numpy()[found["sale"]] - homes["bedrooms"].iloc[found["home"]]
+    )
+    assert gaps.abs().mean() < 0.5
 
 
 def test_a_house_without_its_units_is_not_taken_for_a_flat(town):

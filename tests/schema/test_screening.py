@@ -152,6 +152,8 @@ MONTHLY = np.floor(12 * DAILY) / 12
         (DAILY, [2011.3, 2014.8], False),
         (MONTHLY, [2023.75] * 25, False),
         (MONTHLY, [2099.0] * 25, True),
+        (MONTHLY, [2000.0] * 90 + [2030.0] * 90, True),
+        (DAILY, DAILY[:1500] + 30, False),
         (np.floor(DAILY), [2020.0] * 900 + [2021.0] * 3, False),
     ],
 )
