@@ -20,6 +20,7 @@ from skhousing import (
     HousePriceRegressor,
     LogTargetRegressor,
     MarketIndexRegressor,
+    ThinEvidenceRegressor,
     TreeFeatureEncoder,
 )
 from skhousing.metrics import root_mean_squared_log_ratio
@@ -33,7 +34,8 @@ def rebuild(*steps, local=True):
     """Compose the model from its parts, with more steps before the trees."""
     blend = BlendRegressor(make_pipeline(TreeFeatureEncoder(), *steps))
     index = HedonicPriceIndex(local=local)
-    return MarketIndexRegressor(LogTargetRegressor(blend), index_estimator=index)
+    log_price = LogTargetRegressor(ThinEvidenceRegressor(blend))
+    return MarketIndexRegressor(log_price, index_estimator=index)
 
 
 def without_each_part(X, schema):
