@@ -12,7 +12,13 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import TableLike, index_of, take_rows
-from skhousing._utils.meta import MetaRegressor, accept_weights, fit_rows, split_rows
+from skhousing._utils.meta import (
+    MetaRegressor,
+    accept_weights,
+    fit_rows,
+    label_sales,
+    split_rows,
+)
 from skhousing._utils.validation import check_fraction
 from skhousing._utils.wrappers import is_frozen
 from skhousing.base import (
@@ -35,6 +41,7 @@ from skhousing.calibration._splits import (
     Split,
     cluster_splits,
     default_splits,
+    restrict_splits,
     shuffled_splits,
 )
 from skhousing.calibration._support import TrainingSupport
@@ -198,26 +205,47 @@ class PriceIntervalRegressor(MetaRegressor):
         used, log_prices = kept[weights[kept] > 0], np.log(prices)
         # A regressor in currency may go below zero, where there is no log.
         self._floor = float(prices[used].min() / 2)
+        # A row and its repeats are one sale, and so one error, of their total weight.
+        sales = np.full(len(table), -1)
+        sales[used] = label_sales(table.iloc[used], prices[used])
+        totals = np.bincount(sales[used], weights[used])
+        totals /= totals.mean()
+
+        def once(rows: np.ndarray) -> np.ndarray:
+            rows = rows[sales[rows] >= 0]
+            return rows[np.sort(np.unique(sales[rows], return_index=True)[1])]
 
         def fit_on(rows: np.ndarray) -> tuple[BaseEstimator, TrainingSupport]:
             model = fit_rows(regressor, X, prices, rows, params)
-            rows = rows[weights[rows] > 0]
+            rows = once(rows)
             support = TrainingSupport(table.iloc[rows], schema, log_prices[rows])
             first = predict_with_uncertainty(model, take_rows(X, rows[:1]))[1]
             if "blank_error" not in first:
-                support.keep_sales(table.iloc[rows], log_prices[rows], weights[rows])
+                support.keep_sales(
+                    table.iloc[rows], log_prices[rows], totals[sales[rows]]
+                )
             return model, support
 
         def hold_out(train: np.ndarray, test: np.ndarray) -> HeldOut:
-            test = test[:: 1 + len(test) // _MAX_ERRORS]
+            test = once(test)[:: 1 + len(test) // _MAX_ERRORS]
             homes = take_rows(X, test), table.iloc[test].reset_index(drop=True)
             # The fit on all the sales says whatever there is to warn of.
             with warnings.catch_warnings(action="ignore", category=ScreeningWarning):
                 features = self._assess(*fit_on(train), *homes)[1]
             errors = log_prices[test] - features["log_value"].to_numpy()
-            return HeldOut(test, errors, weights[test], features).without_market_error()
+            return HeldOut(
+                test, errors, totals[sales[test]], features
+            ).without_market_error()
 
-        splits = self._splits(table, prices, used, split_params)
+        if _is_number_or_none(self.cv):
+            splits = [
+                (np.flatnonzero(np.isin(sales, sales[train])), test)
+                for train, test in self._default_splits(table, prices, once(used))
+            ]
+        else:
+            splits = restrict_splits(
+                split_rows(self.cv, table, prices, None, **split_params), used
+            )
         held_out = HeldOut.join([hold_out(*split) for split in splits])
         self.regressor_, self._support = fit_on(kept)
 
@@ -262,20 +290,10 @@ class PriceIntervalRegressor(MetaRegressor):
             level_error=by_rule["level_error"].mask(is_new, 0.0),
         )
 
-    def _splits(
-        self,
-        table: pd.DataFrame,
-        prices: np.ndarray | None,
-        used: np.ndarray,
-        params: dict[str, Any],
+    def _default_splits(
+        self, table: pd.DataFrame, prices: np.ndarray | None, used: np.ndarray
     ) -> list[Split]:
-        """Split the rows in ``used``, which are those that have any weight."""
-        if not _is_number_or_none(self.cv):
-            given = split_rows(self.cv, table, prices, None, **params)
-            splits = [
-                (np.intersect1d(a, used), np.intersect1d(b, used)) for a, b in given
-            ]
-            return [(train, test) for train, test in splits if len(train) and len(test)]
+        """Split the rows in ``used`` by date, or else at random."""
         sales, n_splits = table.iloc[used], None if self.cv is None else int(self.cv)
         paid = None if prices is None else prices[used]
         if is_frozen(self.regressor):
@@ -306,7 +324,11 @@ class PriceIntervalRegressor(MetaRegressor):
         check_fraction(confidence_level, "confidence_level")
         trial = clone(self)
         table = fit_schema(trial, X)
-        splits = trial._splits(table, None, np.arange(len(table)), {})
+        splits = (
+            trial._default_splits(table, None, np.arange(len(table)))
+            if _is_number_or_none(self.cv)
+            else list(split_rows(self.cv, table, None, None))
+        )
         n_errors = sum(len(test) for _, test in splits)
         if n_errors >= errors_needed(confidence_level):
             return confidence_level

@@ -1,5 +1,6 @@
 """Which sales to hold out, so as to measure a model's errors."""
 
+from collections.abc import Iterable
 from itertools import islice
 from math import ceil
 from typing import Any
@@ -50,6 +51,12 @@ def shuffled_splits(
 ) -> list[Split]:
     """Hold out every sale once, together with any repeats of it."""
     return list(split_rows(max(_N_FOLDS, n_splits or 0), table, prices, random_state))
+
+
+def restrict_splits(splits: Iterable[Split], rows: np.ndarray) -> list[Split]:
+    """Keep only some rows in each split, and drop any split that loses a side."""
+    kept = [(np.intersect1d(a, rows), np.intersect1d(b, rows)) for a, b in splits]
+    return [(train, test) for train, test in kept if len(train) and len(test)]
 
 
 def cluster_splits(labels: np.ndarray) -> list[Split]:

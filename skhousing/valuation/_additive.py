@@ -14,7 +14,12 @@ from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.columns import read_directions
 from skhousing._utils.frames import RawTableMixin, TableLike, in_blocks, index_of
-from skhousing._utils.stats import huber_weights, weighted_std, winsorize
+from skhousing._utils.stats import (
+    huber_weights,
+    weighted_quantile,
+    weighted_std,
+    winsorize,
+)
 from skhousing._utils.validation import check_target, check_weights
 from skhousing.base import Contributions
 from skhousing.gam import GAMRegressor, discount_outliers
@@ -211,6 +216,7 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             self.nearby_ = self._make_nearby(first, table, weights)
             neighbors = self.nearby_.fit(table, clipped, weights).neighbors(table)
             kriged = neighbors.krige(clipped)
+            self._usual_variance = weighted_quantile(neighbors.variances, weights, 0.5)
         self._weigh_evidence(kriged, sparse, residuals, weights)
 
         rest = self._nearby_share * kriged + sum(self._scale(sparse).values())
@@ -413,14 +419,16 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         y : ndarray of shape (n_samples,)
             As from :meth:`predict`.
         uncertainty_features : DataFrame
-            With coordinates, ``kriging_variance`` and the ``residual_spread`` among the
-            nearby sales.
+            With coordinates, ``kriging_variance`` over the usual one, and the
+            ``residual_spread`` among the nearby sales.
         """
         blocks = []
         for part in self._decompose_blocks(X):
             columns = {"y": part.prediction}
             if part.neighbors is not None:
-                columns["kriging_variance"] = part.neighbors.variances
+                columns["kriging_variance"] = (
+                    part.neighbors.variances / self._usual_variance
+                )
                 columns["residual_spread"] = part.neighbors.spread(self.residuals_)
             blocks.append(pd.DataFrame(columns))
         features = pd.concat(blocks, ignore_index=True)

@@ -44,7 +44,10 @@ _OUTLIER_THRESHOLD = 15.0
 _MIN_NOISE = 0.1
 _BACKGROUND_ROWS = 50  # kept for shap, to explain a booster that is not made of trees
 # Features of the trees that also tell how uncertain a prediction is.
-_UNCERTAINTY_FEATURES = ["nearby__kriging_variance", "nearby__residual_spread"]
+_KRIGING_VARIANCE, _RESIDUAL_SPREAD = (
+    "nearby__kriging_variance",
+    "nearby__residual_spread",
+)
 
 
 class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
@@ -205,6 +208,9 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         params = optional_weights(encoder, weights)
         features = as_table(self.features_.fit_transform(table, y, **params))
         self._columns = list(features)
+        if _KRIGING_VARIANCE in features:
+            variances = features[_KRIGING_VARIANCE].to_numpy()
+            self._usual_variance = float(weighted_quantile(variances, weights, 0.5))
         if self.baseline is not None:
             self.baseline_ = hand_down(self.schema_, self.baseline)
             self.baseline_.fit(table, y, **optional_weights(self.baseline, weights))
@@ -270,7 +276,8 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             As from :meth:`predict`.
         uncertainty_features : DataFrame
             The size of the ``correction``, the ``disagreement`` between the two models
-            and, with coordinates, the variance and spread of the nearby sales.
+            and, with coordinates, the spread of the nearby sales, and their kriging
+            variance over the usual one.
         """
         blocks = in_blocks(read_homes(self, X))
         found = pd.concat(map(self._predict_block, blocks), ignore_index=True)
@@ -290,10 +297,13 @@ class BlendRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             "correction": np.abs(correction),
             "disagreement": np.abs(corrected - trees),
         }
-        known = [name for name in _UNCERTAINTY_FEATURES if name in features]
-        return pd.DataFrame(
-            columns | {name: features[name].to_numpy() for name in known}
-        )
+        if _KRIGING_VARIANCE in features:
+            # Its level varies by chance between fits, and would move every range.
+            variances = features[_KRIGING_VARIANCE].to_numpy()
+            columns[_KRIGING_VARIANCE] = variances / self._usual_variance
+        if _RESIDUAL_SPREAD in features:
+            columns[_RESIDUAL_SPREAD] = features[_RESIDUAL_SPREAD].to_numpy()
+        return pd.DataFrame(columns)
 
     def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
         """Split the predictions by column of X.

@@ -64,8 +64,7 @@ def test_every_row_twice_changes_neither_values_nor_ranges(town):
     once = PriceIntervalRegressor(QUICK).fit(sales, y)
     twice = PriceIntervalRegressor(QUICK).fit(pd.concat([sales] * 2), np.tile(y, 2))
     assert_allclose(twice.predict(homes), once.predict(homes))
-    widths = [np.diff(np.log(m.predict_interval(homes))).mean() for m in (once, twice)]
-    assert_allclose(*widths, rtol=0.05)
+    assert_allclose(twice.predict_interval(homes), once.predict_interval(homes))
 
 
 def test_a_copy_is_not_an_earlier_sale_of_its_home(town):
