@@ -1,6 +1,5 @@
 """Conformal price ranges around any regressor."""
 
-import warnings
 from itertools import chain
 from math import floor
 from typing import Any, Self
@@ -11,12 +10,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from skhousing._utils.frames import TableLike, index_of, take_rows
+from skhousing._utils.frames import TableLike, index_of
 from skhousing._utils.meta import (
     MetaRegressor,
     accept_weights,
-    fit_rows,
-    label_sales,
     split_rows,
 )
 from skhousing._utils.validation import check_fraction
@@ -25,7 +22,6 @@ from skhousing.base import (
     Contributions,
     fits_log_prices,
     predict_contributions,
-    predict_with_uncertainty,
 )
 from skhousing.calibration._asking import judge_asking_prices, read_asking_prices
 from skhousing.calibration._cautions import cautions_of_blanks
@@ -44,10 +40,9 @@ from skhousing.calibration._splits import (
     restrict_splits,
     shuffled_splits,
 )
-from skhousing.calibration._support import TrainingSupport
+from skhousing.calibration._trials import Trials, assess
 from skhousing.schema import (
     Schema,
-    ScreeningWarning,
     add_absent_columns,
     align_homes,
     fit_schema,
@@ -57,7 +52,6 @@ from skhousing.schema import (
 )
 from skhousing.valuation import HousePriceRegressor
 
-_MAX_ERRORS = 50_000  # from each split; more would only take longer
 _WIDEST = 50.0  # in log price, so that the range of a wild home is still finite
 
 
@@ -202,61 +196,23 @@ class PriceIntervalRegressor(MetaRegressor):
         given = None if sample_weight is None else weights
         params, split_params = self._route(given, fit_params)
         regressor = hand_down(schema, self._get_regressor())
-        used, log_prices = kept[weights[kept] > 0], np.log(prices)
-        # A regressor in currency may go below zero, where there is no log.
-        self._floor = float(prices[used].min() / 2)
-        # A row and its repeats are one sale, and so one error, of their total weight.
-        sales = np.full(len(table), -1)
-        sales[used] = label_sales(table.iloc[used], prices[used])
-        totals = np.bincount(sales[used], weights[used])
-        totals /= totals.mean()
-
-        def once(rows: np.ndarray) -> np.ndarray:
-            rows = rows[sales[rows] >= 0]
-            return rows[np.sort(np.unique(sales[rows], return_index=True)[1])]
-
-        def fit_on(rows: np.ndarray) -> tuple[BaseEstimator, TrainingSupport]:
-            model = fit_rows(regressor, X, prices, rows, params)
-            rows = once(rows)
-            support = TrainingSupport(table.iloc[rows], schema, log_prices[rows])
-            first = predict_with_uncertainty(model, take_rows(X, rows[:1]))[1]
-            if "blank_error" not in first:
-                support.keep_sales(
-                    table.iloc[rows], log_prices[rows], totals[sales[rows]]
-                )
-            return model, support
-
-        def hold_out(train: np.ndarray, test: np.ndarray) -> HeldOut:
-            test = once(test)[:: 1 + len(test) // _MAX_ERRORS]
-            homes = take_rows(X, test), table.iloc[test].reset_index(drop=True)
-            # The fit on all the sales says whatever there is to warn of.
-            with warnings.catch_warnings(action="ignore", category=ScreeningWarning):
-                features = self._assess(*fit_on(train), *homes)[1]
-            errors = log_prices[test] - features["log_value"].to_numpy()
-            return HeldOut(
-                test, errors, totals[sales[test]], features
-            ).without_market_error()
+        used = kept[weights[kept] > 0]
+        trials = Trials(regressor, X, prices, params, table, schema, weights, used)
 
         if _is_number_or_none(self.cv):
-            splits = [
-                (np.flatnonzero(np.isin(sales, sales[train])), test)
-                for train, test in self._default_splits(table, prices, once(used))
-            ]
+            splits = self._default_splits(table, prices, trials.once(used))
+            splits = [(trials.with_repeats(train), test) for train, test in splits]
         else:
-            splits = restrict_splits(
-                split_rows(self.cv, table, prices, None, **split_params), used
-            )
-        held_out = HeldOut.join([hold_out(*split) for split in splits])
-        self.regressor_, self._support = fit_on(kept)
+            chosen = split_rows(self.cv, table, prices, None, **split_params)
+            splits = restrict_splits(chosen, used)
+        held_out, self._floor = trials.hold_out(splits), trials.floor
+        self.regressor_, self._support = trials.fit(kept)
 
-        self.new_cluster_error_ = 0.0
-        clusters = self._support.clusters
+        self.new_cluster_error_, clusters = 0.0, self._support.clusters
         if clusters and _is_number_or_none(self.cv) and not is_frozen(regressor):
-            splits = cluster_splits(clusters.label(table.iloc[used]))
-            elsewhere = HeldOut.join([hold_out(used[a], used[b]) for a, b in splits])
-            self.new_cluster_error_ = elsewhere.excess_error(
-                held_out, clusters.n_clusters
-            )
+            splits = restrict_splits(cluster_splits(clusters.label(table)), used)
+            excess = trials.hold_out(splits).excess_error(held_out, clusters.n_clusters)
+            self.new_cluster_error_ = excess
         self._calibrate(held_out, table.iloc[held_out.rows])
         return self
 
@@ -338,18 +294,6 @@ class PriceIntervalRegressor(MetaRegressor):
             )
         return highest
 
-    def _assess(
-        self,
-        model: BaseEstimator,
-        support: TrainingSupport,
-        X: TableLike,
-        table: pd.DataFrame,
-    ) -> tuple[np.ndarray, pd.DataFrame]:
-        """Return a model's prices, and every feature of their uncertainty."""
-        prices, of_model = predict_with_uncertainty(model, X)
-        features = support.uncertainty_features(table, of_model.astype(float))
-        return prices, features.assign(log_value=np.log(prices.clip(self._floor)))
-
     def predict(self, X: TableLike) -> np.ndarray:
         """Predict prices.
 
@@ -410,7 +354,7 @@ class PriceIntervalRegressor(MetaRegressor):
         """Return the values and ranges, and the features that the ranges are from."""
         X = align_homes(self, X)
         table = self.schema_.read(X)
-        prices, features = self._assess(self.regressor_, self._support, X, table)
+        prices, features = assess(self.regressor_, self._support, X, table, self._floor)
         features = self._allow_for_new_clusters(features)
         scales = self._error_scale.predict(features, self._support.points(table))
         log_values = features["log_value"].to_numpy()

@@ -63,6 +63,4 @@ def cluster_splits(labels: np.ndarray) -> list[Split]:
     """Hold out every cluster once, whole. Rows that are in none are never held out."""
     folds = labels % _N_CLUSTER_FOLDS
     held_out = ((folds == fold) & (labels >= 0) for fold in range(_N_CLUSTER_FOLDS))
-    return [
-        (np.flatnonzero(~one), np.flatnonzero(one)) for one in held_out if one.any()
-    ]
+    return [(np.flatnonzero(~one), np.flatnonzero(one)) for one in held_out]
