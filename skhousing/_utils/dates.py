@@ -30,6 +30,7 @@ _QUARTER_NUMBER = r"(?i:q[1-4]|[1-4](?:q|(?:st|nd|rd|th) quarter))"
 _QUARTER = rf"{_YEAR}[ /-]?{_QUARTER_NUMBER}|{_QUARTER_NUMBER}[ /-]?{_YEAR}"
 COMPACT = rf"{_YEAR}[01]\d[0-3]\d"
 _SERIAL = r"[2-6]\d{4}(?:\.\d+)?"  # a spreadsheet's count of days, 1954 to 2091
+_END_OF_TIME = "2199-12-31"  # as pandas 2 reads no year beyond 2262
 _FIRST_TWO_DIGIT_YEAR = 69  # as in POSIX, 69 is 1969 and 68 is 2068
 
 
@@ -163,7 +164,7 @@ def parse_dates(
     # Registers that write dates as 20240131 write 0 for none.
     text = cells.distinct.str.removesuffix(".0").str.replace("^0+$", "", regex=True)
     # They write nines for the end of time, which is screened as any placeholder is.
-    text = text.str.replace(r"^9999\d{2,4}$", "9999-12-31", regex=True)
+    text = text.str.replace(r"^9999\d{2,4}$", _END_OF_TIME, regex=True)
     local = text.str.replace(f"({_CLOCK}){_ZONE}$", r"\1", regex=True)
     local = local.str.replace(rf"^({_YEAR})([01]\d)$", r"\1-\2", regex=True)  # 202401
     local = local.where(local.str.match(r"\d{4}"))

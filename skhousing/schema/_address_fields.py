@@ -62,11 +62,14 @@ class Reading:
     numbers: list[np.ndarray] = field(default_factory=list)
 
     @property
+    def numbered_share(self) -> float:
+        """The share of the rows that have a number."""
+        return 0.0 if self.number is None else float(np.mean(~np.isnan(self.number)))
+
+    @property
     def has_numbers(self) -> bool:
         """Whether the column tells homes apart, and not only areas."""
-        return (
-            self.number is not None and np.mean(~np.isnan(self.number)) > _MIN_NUMBERED
-        )
+        return self.numbered_share > _MIN_NUMBERED
 
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -102,11 +102,7 @@ class Gazetteer:
         columns = sorted(self.schema.with_role("address"), key=str.casefold)
         self._fields = {n: parse_once(choose_field, table[n]) for n in columns}
         readings = {name: self._read(name, table[name]) for name in columns}
-        numbered = {
-            name: np.mean(~np.isnan(reading.number))
-            for name, reading in readings.items()
-            if reading.number is not None and reading.has_numbers
-        }
+        numbered = {n: r.numbered_share for n, r in readings.items() if r.has_numbers}
         # The house number is in the column that most often has one.
         self._house = max(numbered, key=numbered.__getitem__, default="")
         self._learn_directory(table, readings, weights)
