@@ -51,7 +51,8 @@ class Imputations:
     homes : ndarray of shape (n_copies,)
         The position of the home that each is a copy of.
     borrowed : ndarray of shape (n_copies,)
-        The effect on log price of the facts that each has borrowed.
+        The effect on log price of the facts that each has borrowed. An address comes
+        with the date of its sale.
     expected : ndarray of shape (n_homes,)
         The mean effect of the unknown facts, given the known.
     stand_ins : DataFrame
@@ -219,14 +220,46 @@ class ImputationModel:
         borrowed[resold], coefs[resold], expected[resold] = 0, 0, 0
         terms = self._by_column(matrix * coefs)
         rows, ranks = np.nonzero(donors >= 0)
-        return Imputations(
-            self._fill(table, unknown, rows, donors[rows, ranks]),
+        donors = donors[rows, ranks]
+        moved = unknown[self.schema.with_role("address")].any(axis=1) & ~resold
+        copies, of_dates = self._backdate(
+            self._fill(table, unknown, rows, donors),
+            matrix,
             rows,
-            borrowed[rows, ranks],
+            np.where(moved.to_numpy()[rows], donors, -1),
+        )
+        return Imputations(
+            copies,
+            rows,
+            borrowed[rows, ranks] + of_dates,
             expected + terms.sum(axis=1).to_numpy(),
             terms,
             variances,
         )
+
+    def _backdate(
+        self,
+        copies: pd.DataFrame,
+        matrix: np.ndarray,
+        rows: np.ndarray,
+        donors: np.ndarray,
+    ) -> tuple[pd.DataFrame, np.ndarray]:
+        """Date copies no later than the donors of their addresses, and give the effect.
+
+        Any later, the donor's sale would pass for the home's own. Each copy would then
+        be a quick resale, and those are mostly of homes that were done up.
+        """
+        theirs = self.keys.years[donors]
+        ours = np.nan_to_num(self.schema.years(copies), nan=np.inf)
+        earlier = (donors >= 0) & (self.sales.homes[donors] != 0) & (theirs < ours)
+        if not earlier.any():
+            return copies, np.zeros(len(copies))
+        columns = self.schema.date_columns
+        marks = pd.DataFrame(dict.fromkeys(columns, earlier))
+        copies = self._fill(copies, marks, np.arange(len(copies)), donors)
+        date = next(one.place for one in self.design.blocks if one.column == columns[0])
+        changes = self.design.matrix[donors, date] - matrix[rows, date]
+        return copies, earlier * (changes @ self.surrogate.coef[date])
 
     def _agree(self, homes: Homes, sales: np.ndarray, known: np.ndarray) -> np.ndarray:
         """Mark the homes whose known facts are much as a sale gave them."""

@@ -185,6 +185,33 @@ def test_a_home_that_sold_before_has_told_its_facts(town, ranged):
     assert rmsle(ranged.predict(others), ranged.predict(renumbered)) < 0.1
 
 
+@pytest.mark.parametrize("monthly", [False, True])
+def test_a_borrowed_address_does_not_make_a_home_a_quick_resale(monthly):
+    random, n_homes, n_flips = np.random.default_rng(0), 1500, 300
+    days = pd.to_timedelta(random.integers(730, size=n_homes), unit="D")
+    X = pd.DataFrame(
+        {
+            "address": [f"{n // 3 + 1} {'ABC'[n % 3]} Street" for n in range(n_homes)],
+            "sale_date": pd.Timestamp("2020-01-01") + days,
+            "area": random.uniform(60, 200, n_homes).round(),
+        }
+    )
+    flips = X.nsmallest(n_homes // 2, "sale_date").sample(n_flips, random_state=0)
+    later = pd.to_timedelta(random.integers(60, 360, size=n_flips), unit="D")
+    X = pd.concat([X, flips.assign(sale_date=flips["sale_date"] + later)])
+    done_up = np.repeat([1, 1.6], [n_homes, n_flips])
+    y = 2000 * X["area"] * done_up * random.lognormal(0, 0.05, len(X))
+    if monthly:
+        dates = X.pop("sale_date").dt
+        X = X.assign(year_sold=dates.year, month_sold=dates.month)
+    homes = X[:200].assign(address=None, area=X["area"][:200] + 0.5)
+    homes = homes.drop(columns=X.columns.difference(["address", "area"]))
+
+    values = quick().fit(X, y).predict(homes)
+    # A sixth of the sales are flips, so an unknown home is worth up to 8% more.
+    assert 0.97 < np.median(values / (2000 * homes["area"])) < 1.15
+
+
 def test_a_sale_never_stands_in_for_itself(town):
     X = town[0][:1000].drop_duplicates("property_id")
     X = X.assign(area=X["area"].mask(X.index % 10 == 0))
