@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 from skhousing import LogTargetRegressor, MarketIndexRegressor
+from skhousing.schema import ScreeningWarning
 
 START = pd.Timestamp("2015-01-01")
 
@@ -105,7 +106,9 @@ def test_a_year_column_does_not_take_the_place_of_the_index():
 def test_a_mistyped_year_does_no_harm():
     X, y = market(lambda years: 0.1 * years)
     X.loc[7, "sold"] = pd.Timestamp("1900-01-01")
-    assert_allclose(log_index(MarketIndexRegressor().fit(X, y), [1]), -0.5, atol=0.02)
+    with pytest.warns(ScreeningWarning, match=r"date in 1 row \(position 7\)"):
+        model = MarketIndexRegressor().fit(X, y)
+    assert_allclose(log_index(model, [1]), -0.5, atol=0.02)
 
 
 def test_two_date_columns_need_a_choice():
@@ -124,9 +127,9 @@ def test_a_lone_future_date_does_not_become_the_last_sale():
     X, y = market(lambda years: 0.1 * years, 600)
     expected = MarketIndexRegressor().fit(X, y).predict(X[["area"]])
     X.loc[7, "sold"] = pd.Timestamp("2032-01-01")
-    assert_allclose(
-        MarketIndexRegressor().fit(X, y).predict(X[["area"]]), expected, rtol=0.01
-    )
+    with pytest.warns(ScreeningWarning, match=r"date in 1 row \(position 7\)"):
+        model = MarketIndexRegressor().fit(X, y)
+    assert_allclose(model.predict(X[["area"]]), expected, rtol=0.01)
 
 
 def test_a_slip_among_dates_as_numbers_is_refused():

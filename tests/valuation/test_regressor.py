@@ -14,6 +14,7 @@ from xgboost import XGBRegressor
 from skhousing import HousePriceRegressor, SaleDateSplit
 from skhousing._utils.threads import count_threads
 from skhousing.datasets import make_house_sales
+from skhousing.schema import ScreeningWarning
 
 
 def quick(**params):
@@ -89,9 +90,9 @@ def test_wild_prices_and_areas_barely_move_it(town, valuer):
     y.iloc[5::240] *= 1000
     y.iloc[9::240] = 1
     X.loc[13::480, "area"] *= 100
-    changes = np.abs(
-        np.log(HousePriceRegressor().fit(X, y).predict(homes) / valuer.predict(homes))
-    )
+    with pytest.warns(ScreeningWarning, match="a nominal price in 10 rows"):
+        model = HousePriceRegressor().fit(X, y)
+    changes = np.abs(np.log(model.predict(homes) / valuer.predict(homes)))
     assert np.median(changes) < 0.015
     assert changes.max() < 0.15
 
