@@ -103,6 +103,8 @@ def waivers(estimator):
     return {}
 
 
+# The checks' random numbers, read as dates and prices, can look like dirty sales.
+@pytest.mark.filterwarnings("ignore::skhousing.schema.ScreeningWarning")
 @checks.parametrize_with_checks(
     ESTIMATORS + BY_POSITION, expected_failed_checks=waivers
 )
