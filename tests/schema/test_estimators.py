@@ -90,6 +90,8 @@ def test_roles_survive_the_prefixes_of_a_column_transformer(split, expected):
 
 def test_one_unknown_area_in_a_csv_is_one_gap(split):
     X, y, homes = split
+    # pandas 2 does not read back every digit of a coordinate.
+    X = X.round({"latitude": 6, "longitude": 6})
     X = X.assign(area=X["area"].round().mask(X.index == 10))
     text = X.to_csv(index=False, na_rep="unknown")
     with pytest.warns(UserWarning, match="'area' holds numbers") as caught:
