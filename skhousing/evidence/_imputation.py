@@ -220,46 +220,36 @@ class ImputationModel:
         borrowed[resold], coefs[resold], expected[resold] = 0, 0, 0
         terms = self._by_column(matrix * coefs)
         rows, ranks = np.nonzero(donors >= 0)
-        donors = donors[rows, ranks]
-        moved = unknown[self.schema.with_role("address")].any(axis=1) & ~resold
-        copies, of_dates = self._backdate(
-            self._fill(table, unknown, rows, donors),
-            matrix,
-            rows,
-            np.where(moved.to_numpy()[rows], donors, -1),
-        )
+        donors, borrowed = donors[rows, ranks], borrowed[rows, ranks]
+        copies, taken = (one.iloc[rows] for one in (table, unknown))
+        backdated = self._need_donors_date(copies, taken, donors) & ~resold[rows]
+        if backdated.any():
+            dates = self.schema.date_columns
+            taken = taken.assign(**dict.fromkeys(dates, backdated))
+            date = next(b.place for b in self.design.blocks if b.column == dates[0])
+            changes = self.design.matrix[donors, date] - matrix[rows, date]
+            borrowed += backdated * (changes @ self.surrogate.coef[date])
         return Imputations(
-            copies,
+            self._fill(copies, taken, donors),
             rows,
-            borrowed[rows, ranks] + of_dates,
+            borrowed,
             expected + terms.sum(axis=1).to_numpy(),
             terms,
             variances,
         )
 
-    def _backdate(
-        self,
-        copies: pd.DataFrame,
-        matrix: np.ndarray,
-        rows: np.ndarray,
-        donors: np.ndarray,
-    ) -> tuple[pd.DataFrame, np.ndarray]:
-        """Date copies no later than the donors of their addresses, and give the effect.
+    def _need_donors_date(
+        self, copies: pd.DataFrame, taken: pd.DataFrame, donors: np.ndarray
+    ) -> np.ndarray:
+        """Mark the copies that take the address of an earlier sale.
 
-        Any later, the donor's sale would pass for the home's own. Each copy would then
-        be a quick resale, and those are mostly of homes that were done up.
+        At the home's date, that sale would pass for its own. Each copy would then be a
+        quick resale, and those are mostly of homes that were done up.
         """
-        theirs = self.keys.years[donors]
-        ours = np.nan_to_num(self.schema.years(copies), nan=np.inf)
-        earlier = (donors >= 0) & (self.sales.homes[donors] != 0) & (theirs < ours)
-        if not earlier.any():
-            return copies, np.zeros(len(copies))
-        columns = self.schema.date_columns
-        marks = pd.DataFrame(dict.fromkeys(columns, earlier))
-        copies = self._fill(copies, marks, np.arange(len(copies)), donors)
-        date = next(one.place for one in self.design.blocks if one.column == columns[0])
-        changes = self.design.matrix[donors, date] - matrix[rows, date]
-        return copies, earlier * (changes @ self.surrogate.coef[date])
+        takes_address = taken[self.schema.with_role("address")].to_numpy().any(axis=1)
+        years = np.nan_to_num(self.schema.years(copies), nan=np.inf)
+        is_earlier = self.keys.years[donors] < years
+        return takes_address & (self.sales.homes[donors] != 0) & is_earlier
 
     def _agree(self, homes: Homes, sales: np.ndarray, known: np.ndarray) -> np.ndarray:
         """Mark the homes whose known facts are much as a sale gave them."""
@@ -310,17 +300,14 @@ class ImputationModel:
         return pd.DataFrame(terms, index=range(len(products)))
 
     def _fill(
-        self,
-        table: pd.DataFrame,
-        unknown: pd.DataFrame,
-        rows: np.ndarray,
-        donors: np.ndarray,
+        self, copies: pd.DataFrame, taken: pd.DataFrame, donors: np.ndarray
     ) -> pd.DataFrame:
-        copies = table.iloc[rows].reset_index(drop=True)
-        for name in unknown.columns[unknown.any()]:
+        """Give each copy its donor's cells, where ``taken`` marks them."""
+        copies = copies.reset_index(drop=True)
+        for name in taken.columns[taken.any()]:
             theirs = self.sales.table[name].to_numpy()[donors]
             ours = plain_cells(copies[name], self.schema.columns[name].kind)
-            copies[name] = np.where(unknown[name].to_numpy()[rows], theirs, ours)
+            copies[name] = np.where(taken[name].to_numpy(), theirs, ours)
         return copies
 
 
