@@ -127,50 +127,60 @@ def _is_label(name: str) -> bool:
 
 def _as_quantities(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
     """Read numbers that have a unit, a range or marks between their thousands."""
-
-    def read(texts: pd.Series) -> tuple[list[numerals.Quantity | None], str]:
-        folded = [numerals.fold(text) for text in texts]
-        decimal = numerals.find_decimal_mark(folded)
-        return [numerals.read_quantity(text, decimal) for text in folded], decimal
-
-    name = str(column.name)
-    if _is_label(name) or names.is_date(name) or find_containers(column).any():
-        return None
-    if not as_text(column).str.contains(r"\d[^\d.]|[^\d.-]\d").any():
-        return None
-    # A long text is no quantity, and is slow to search.
-    short = probe[probe.str.len() <= _MAX_QUANTITY_LENGTH]
-    if sum(map(bool, read(short)[0])) < _MIN_READABLE_IN_PROBE * len(probe):
+    if not _may_hold_quantities(column, probe):
         return None
     cells = Cells.of(as_text(column))
-    quantities, decimal = read(cells.distinct)
-    units = Counter(one.unit for one in quantities if one and one.unit)
+    quantities, decimal = _read_quantities(cells.distinct)
+    found = [one for one in quantities if one]
+    units = Counter(one.unit for one in found if one.unit)
     unit = units.most_common(1)[0][0] if units else ""
     if unit in AREAS:
-        unit = _unit_of_bare_areas(name, [one for one in quantities if one], unit)
+        unit = _unit_of_bare_areas(str(column.name), found, unit)
     # A lone letter is a part of a code, as in "12A", unless every number has it.
-    if len(unit) == 1 and unit.isascii() and units[unit] < sum(map(bool, quantities)):
+    if len(unit) == 1 and unit.isascii() and units[unit] < len(found):
         return None
     values = np.array([numerals.convert(q, unit) if q else np.nan for q in quantities])
     readable = np.isfinite(values)
-    is_plain = np.isfinite(parse_numbers(cells.distinct))
-    words = ~(
-        readable | is_blank(cells.distinct) | matches(cells.distinct, _PLACEHOLDER)
-    )
-    # Among a few values such as "3 ROOM", even a rare word is a level.
-    if words.any() and len(cells.distinct) <= _MANY_LEVELS:
-        return None
-    if (
-        not (readable & ~is_plain).any()
-        or (len(unit) <= 1 and not matches(cells.distinct[readable], _AMOUNT).all())
-        or not is_mostly_readable(cells, readable)
-    ):
+    if not _are_quantities(cells, readable, unit):
         return None
     placeholders = _report_placeholders(column, "number", cells, ~readable)
     reason = f"its text reads as numbers{f', in {unit}' if unit else ''}"
     return ColumnInfo(
         "number", reason, placeholders=placeholders, unit=unit, decimal=decimal
     )
+
+
+def _read_quantities(texts: pd.Series) -> tuple[list[numerals.Quantity | None], str]:
+    """Return the quantity in each text, and the decimal mark that they share."""
+    folded = [numerals.fold(text) for text in texts]
+    decimal = numerals.find_decimal_mark(folded)
+    return [numerals.read_quantity(text, decimal) for text in folded], decimal
+
+
+def _may_hold_quantities(column: pd.Series, probe: pd.Series) -> bool:
+    """Rule out most columns before every cell is read."""
+    name = str(column.name)
+    if _is_label(name) or names.is_date(name) or find_containers(column).any():
+        return False
+    if not as_text(column).str.contains(r"\d[^\d.]|[^\d.-]\d").any():
+        return False
+    # A long text is no quantity, and is slow to search.
+    quantities, _ = _read_quantities(probe[probe.str.len() <= _MAX_QUANTITY_LENGTH])
+    return sum(map(bool, quantities)) >= _MIN_READABLE_IN_PROBE * len(probe)
+
+
+def _are_quantities(cells: Cells, readable: np.ndarray, unit: str) -> bool:
+    """Tell quantities from plain numbers, and from levels or codes with digits."""
+    texts = cells.distinct
+    words = ~(readable | is_blank(texts) | matches(texts, _PLACEHOLDER))
+    # Among a few values such as "3 ROOM", even a rare word is a level.
+    if words.any() and len(texts) <= _MANY_LEVELS:
+        return False
+    if np.isfinite(parse_numbers(texts))[readable].all():
+        return False
+    if len(unit) <= 1 and not matches(texts[readable], _AMOUNT).all():
+        return False
+    return is_mostly_readable(cells, readable)
 
 
 def _unit_of_bare_areas(name: str, areas: list[numerals.Quantity], written: str) -> str:
