@@ -60,10 +60,7 @@ class UsualAreas:
         for area in prefixes:
             padded = [label.replace("*", _UNKNOWN) for label in area.labels]
             answers.append(np.array(padded, dtype=object)[area.codes])
-        self.majorities = [
-            {n: _majorities(area.keys, answer, weights) for n, area in others.items()}
-            for answer in answers
-        ]
+        self.majorities = [_majorities(others, answer, weights) for answer in answers]
 
     def fill(self, cells: np.ndarray, areas: dict[str, Area]) -> np.ndarray:
         """Give each blank the answer that its other areas agree on most."""
@@ -83,13 +80,17 @@ class UsualAreas:
 
 
 def _majorities(
-    keys: np.ndarray, answers: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the keys that have a usual answer, in order, with it and its share."""
+    areas: dict[str, Area], answers: np.ndarray, weights: np.ndarray
+) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Return each area's keys that have a usual answer, with it and its share."""
     codes, distinct = pd.factorize(answers, sort=True)
-    counts = pd.Series(weights / min(1, weights.mean())).groupby([keys, codes]).sum()
-    # One sale more, so that a street with one sale counts for less than a whole town.
-    shares = counts / (counts.groupby(level=0).transform("sum") + 1)
-    shares = shares[shares >= _MIN_AGREEMENT].drop(0, errors="ignore")
-    found, usual = (shares.index.get_level_values(i).to_numpy() for i in range(2))
-    return found, distinct[usual], shares.to_numpy()
+    sales = pd.Series(weights / min(1, weights.mean()))
+    majorities = {}
+    for name, area in areas.items():
+        counts = sales.groupby([area.keys, codes]).sum()
+        # One sale more, so that a street with one sale counts for less than a town.
+        shares = counts / (counts.groupby(level=0).transform("sum") + 1)
+        shares = shares[shares >= _MIN_AGREEMENT].drop(0, errors="ignore")
+        keys, usual = (shares.index.get_level_values(i).to_numpy() for i in range(2))
+        majorities[name] = keys, distinct[usual], shares.to_numpy()
+    return majorities
