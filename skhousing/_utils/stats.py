@@ -16,6 +16,11 @@ HUBER_THRESHOLD = 2.5
 OUTLIER_THRESHOLD = 6.0
 
 
+def unit_weight(weights: np.ndarray) -> float:
+    """Return the weight of one sale: 1, unless the weights are too small for counts."""
+    return min(1, weights.mean())
+
+
 def weighted_quantile(
     values: np.ndarray, weights: np.ndarray, quantiles: ArrayLike
 ) -> np.ndarray:
@@ -102,7 +107,7 @@ def analyze_variance(
 
     Returns the p-value of the F test, and the adjusted share of variance explained.
     """
-    weights = weights / min(1, weights.mean())
+    weights = weights / unit_weight(weights)
     within = np.zeros(len(y), dtype=int) if within is None else within
     total, left = (
         weights @ (y - group_means(codes, y, weights)) ** 2

@@ -12,6 +12,7 @@ from skhousing._utils.columns import (
     to_days,
     to_numbers,
 )
+from skhousing._utils.stats import unit_weight
 from skhousing.schema import Schema, levels
 
 # More would hardly improve an imputation, and would make a saved model large.
@@ -30,7 +31,7 @@ class StoredSales:
             # Sales of one date are sampled evenly, as rows often come sorted by place.
             shuffled = pd.util.hash_array(rows)
             rows = rows[np.lexsort((shuffled, years))[-_MAX_SALES:]]
-        self.y, self.weights = y[rows], weights[rows] / min(1, weights[rows].mean())
+        self.y, self.weights = y[rows], weights[rows] / unit_weight(weights[rows])
         self._columns: dict[str, Any] = {}
         for name, info in schema.columns.items():
             column = table[name].iloc[rows]

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
+from skhousing._utils.stats import unit_weight
 from skhousing._utils.threads import limit_blas_threads
 from skhousing._utils.validation import check_target, check_weights
 from skhousing.linear_model._conjugate_gradients import RidgeSystem
@@ -145,7 +146,7 @@ class RandomEffectsRegressor(RegressorMixin, BaseEstimator):
     ) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
         X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
         weights = check_weights(sample_weight, X.shape[0])
-        weights = weights / min(1, weights[weights > 0].mean())
+        weights = weights / unit_weight(weights[weights > 0])
         return sparse.csr_array(X), check_target(y, X.shape[0]), weights
 
     def held_out_coef(

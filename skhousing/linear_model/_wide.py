@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import to_floats
-from skhousing._utils.stats import analyze_variance, weighted_quantile, weighted_std
+from skhousing._utils.stats import (
+    analyze_variance,
+    unit_weight,
+    weighted_quantile,
+    weighted_std,
+)
 from skhousing.linear_model._terms import SparseTerm
 from skhousing.schema import Schema, levels
 
@@ -109,9 +114,7 @@ class WideColumns:
                 continue
             values = to_floats(table[name], "number")
             codes, distinct = pd.factorize(values, use_na_sentinel=False)
-            repeats = weights.sum() / min(1, weights.mean()) > _MIN_SALES * len(
-                distinct
-            )
+            repeats = weights.sum() / unit_weight(weights) > _MIN_SALES * len(distinct)
             if repeats and len(distinct) >= _MIN_CODES and not (distinct % 1 > 0).any():
                 p_value, explained = analyze_variance(codes, residuals, weights)
                 if p_value < _SIGNIFICANCE and explained > _MIN_EXPLAINED:

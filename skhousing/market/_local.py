@@ -7,7 +7,12 @@ import pandas as pd
 
 from skhousing._utils.geometry import find_centre, to_plane
 from skhousing._utils.keys import find_keys, mix
-from skhousing._utils.stats import analyze_variance, group_means, weighted_quantile
+from skhousing._utils.stats import (
+    analyze_variance,
+    group_means,
+    unit_weight,
+    weighted_quantile,
+)
 from skhousing.linear_model import ShrunkenEffects, SparseTerm
 from skhousing.schema import Area, Gazetteer, Schema, levels
 
@@ -118,7 +123,7 @@ class LocalMarkets:
         for name, area in groupings.items():
             markets = pd.factorize(area.keys)[0]
             counts = np.bincount(markets, weights)
-            large = np.sort(counts[counts >= _MIN_SALES * min(1, weights.mean())])
+            large = np.sort(counts[counts >= _MIN_SALES * unit_weight(weights)])
             if len(large) < 2 or large.sum() < _MIN_SHARE * weights.sum():
                 continue
             # A county's column and the same county in the address are one grouping.
@@ -176,7 +181,7 @@ class LocalMarkets:
         for name, area in groupings.items():
             sums = weighted.groupby(_label(table, name, area)).sum()
             sums = sums.drop("", errors="ignore")
-            sums = sums[sums[0] >= _MIN_SALES * min(1, weights.mean())]
+            sums = sums[sums[0] >= _MIN_SALES * unit_weight(weights)]
             if len(sums := sums.sort_values(0, ascending=False)) > 1:
                 counts, coef = np.hsplit(sums.to_numpy(), [1])
                 self.summaries[name] = list(sums.index), counts.ravel(), coef / counts

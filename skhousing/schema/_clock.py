@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import from_days, stored_kind, to_days, to_numbers
+from skhousing._utils.stats import unit_weight
 
 DAYS_IN_YEAR = 365.25
 # Numbers outside these are not years of the calendar.
@@ -85,7 +86,7 @@ def find_false_dates(
     distinct, which = np.unique(years[known], return_inverse=True)
     if len(distinct) < _MIN_RUN_DATES:
         return np.zeros(len(years), dtype=bool)
-    counts = np.bincount(which, weights[known] / min(1, weights[known].mean()))
+    counts = np.bincount(which, weights[known] / unit_weight(weights[known]))
     silences = np.diff(distinct)
     # The few longest silences are the ones in doubt, so they have no say.
     inner = np.sort(silences)[: max(1, len(silences) - _N_DOUBTED)]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.keys import find_keys
+from skhousing._utils.stats import unit_weight
 from skhousing.schema import levels
 from skhousing.schema._address_fields import Area
 from skhousing.schema._words import to_words
@@ -82,9 +83,9 @@ class UsualAreas:
 def _majorities(
     areas: dict[str, Area], answers: np.ndarray, weights: np.ndarray
 ) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Return each area's keys that have a usual answer, with it and its share."""
+    """Return each area's keys with a usual answer, in order, with it and its share."""
     codes, distinct = pd.factorize(answers, sort=True)
-    sales = pd.Series(weights / min(1, weights.mean()))
+    sales = pd.Series(weights / unit_weight(weights))
     majorities = {}
     for name, area in areas.items():
         counts = sales.groupby([area.keys, codes]).sum()

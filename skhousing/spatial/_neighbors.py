@@ -7,7 +7,12 @@ from joblib import Parallel, delayed
 
 from skhousing._utils.geometry import along_ground
 from skhousing._utils.search import PointSearch
-from skhousing._utils.stats import weighted_quantile, weighted_std, winsorize
+from skhousing._utils.stats import (
+    unit_weight,
+    weighted_quantile,
+    weighted_std,
+    winsorize,
+)
 from skhousing._utils.threads import limit_blas_threads
 from skhousing.schema import RowKeys
 from skhousing.spatial._kriging import Sites, fit_variances, krige
@@ -177,4 +182,4 @@ def _distinct_rows(
     hashes, ordered = keys.rows[rows], values[rows]
     first = np.append(True, (hashes[1:] != hashes[:-1]) | (ordered[1:] != ordered[:-1]))
     counts = np.add.reduceat(weights[rows], np.flatnonzero(first))
-    return rows[first], counts / min(1, weights[rows].mean())
+    return rows[first], counts / unit_weight(weights[rows])

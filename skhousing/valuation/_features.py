@@ -19,7 +19,7 @@ from skhousing._utils.frames import (
     input_names,
     replace_columns,
 )
-from skhousing._utils.stats import weighted_std
+from skhousing._utils.stats import unit_weight, weighted_std
 from skhousing._utils.validation import check_target, check_weights
 from skhousing.base import Contributions
 from skhousing.schema import (
@@ -230,7 +230,7 @@ class TreeFeatureEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
         own_effects = set(wide.factors).difference(wide.weak)
         self._effects = sorted(own_effects) + schema.with_role("text")
         for name in narrow:
-            counts = levels.count_levels(table[name], weights / min(1, weights.mean()))
+            counts = levels.count_levels(table[name], weights / unit_weight(weights))
             common = [level for level in counts if counts[level] >= _MIN_LEVEL_COUNT]
             self._common_levels[name] = levels.sort_levels(common)
 
