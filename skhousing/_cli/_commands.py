@@ -9,6 +9,7 @@ import pandas as pd
 from skhousing._cli._demo import search_models
 from skhousing._utils.columns import stored_kind
 from skhousing._utils.dates import parse_dates
+from skhousing._utils.options import using_flags
 from skhousing._utils.threads import count_threads
 from skhousing.datasets import load_ames
 from skhousing.io import read_sales
@@ -22,6 +23,8 @@ from skhousing.report import (
 )
 from skhousing.schema.names import match_column, plain_name
 
+#: The parameters of read_sales that each file has a flag of its own for.
+OPENING = ("names", "sheet", "sep", "encoding")
 _DEMO_HOMES = 10
 # Fewer sales do not repay starting processes, and more make good use of threads.
 _SALES_FOR_PROCESSES = range(500, 100_000)
@@ -48,16 +51,18 @@ def value(arguments: Namespace) -> None:
     """Run ``skhousing value``."""
     output, page = arguments.output, arguments.output.with_suffix(".html")
     _check_outputs([output, page], [arguments.sales, arguments.homes])
-    written = read_sales(arguments.homes, kinds="raw")
-    check_table_path(output, len(written))
+    check_table_path(output)
+    arguments.homes.stat()  # A wrong name should not wait for the sales.
     sales = _prepare(arguments)
+    written = _open_homes(arguments, sales, "raw")
+    check_table_path(output, len(written))
     homes = _read_homes(arguments, sales, list(written))
     for note in homes.attrs["notes"]:
         print(f"{arguments.homes.name}: {note}")
     valuation = value_homes(
         sales,
         homes,
-        as_of=_read_date(arguments),
+        as_of=_read_date(arguments, sales),
         own_dates=arguments.own_dates,
         asking_price=arguments.asking,
         confidence_level=arguments.confidence,
@@ -65,6 +70,18 @@ def value(arguments: Namespace) -> None:
         verbose=not arguments.quiet,
     )
     _write(valuation, _own_columns(homes, written), output, arguments.homes.name)
+
+
+def _open_homes(arguments: Namespace, sales: PreparedSales, kinds: Any) -> pd.DataFrame:
+    with using_flags({name: f"--homes-{name}" for name in OPENING}):
+        return read_sales(
+            arguments.homes,
+            dayfirst=arguments.dayfirst,
+            decimal=arguments.decimal,
+            kinds=kinds,
+            like=sales.reading,
+            **{name: getattr(arguments, f"homes_{name}") for name in OPENING},
+        )
 
 
 def _read_homes(
@@ -75,12 +92,8 @@ def _read_homes(
 
     def read() -> pd.DataFrame:
         # Columns that no model reads are copied as text, so they cannot be ambiguous.
-        return read_sales(
-            arguments.homes,
-            dayfirst=arguments.dayfirst,
-            decimal=arguments.decimal,
-            kinds={name: kinds.get(plain_name(name), "text") for name in columns},
-        )
+        own = {name: kinds.get(plain_name(name), "text") for name in columns}
+        return _open_homes(arguments, sales, own)
 
     try:
         return read()
@@ -93,11 +106,17 @@ def _read_homes(
     return read()
 
 
-def _read_date(arguments: Namespace) -> Any:
-    """Read ``--as-of`` in the order that the user gave for the files, if any."""
-    if arguments.as_of is None or arguments.dayfirst is None:
+def _read_date(arguments: Namespace, sales: PreparedSales) -> Any:
+    """Read ``--as-of`` in the order that the user gave, or that the sales have."""
+    order, dayfirst = (
+        sales.reading["formats"].get(sales.schema.date_column),
+        arguments.dayfirst,
+    )
+    if dayfirst is None:
+        dayfirst = {"dmy": True, "mdy": False}.get(order)
+    if arguments.as_of is None or dayfirst is None:
         return arguments.as_of
-    dates, unread = parse_dates(pd.Series([arguments.as_of]), arguments.dayfirst)
+    dates, unread = parse_dates(pd.Series([arguments.as_of]), dayfirst)
     return arguments.as_of if unread[0] else dates[0]
 
 
@@ -122,13 +141,15 @@ def demo(arguments: Namespace) -> None:
 
 
 def _prepare(arguments: Namespace) -> PreparedSales:
-    options = ["names", "dayfirst", "decimal", "sheet", "sep", "encoding"]
+    options = ["dayfirst", "decimal", *OPENING]
     table = read_sales(
         arguments.sales,
         kinds=dict.fromkeys(arguments.categories + arguments.drop, "text"),
         **{name: getattr(arguments, name) for name in options},
     )
-    categories = [match_column(n, table, "--categories") for n in arguments.categories]
+    categories = [
+        match_column(n, table, "categorical_features") for n in arguments.categories
+    ]
     sales = prepare_sales(
         table,
         price_column=arguments.price,
@@ -140,6 +161,7 @@ def _prepare(arguments: Namespace) -> PreparedSales:
         text_columns=arguments.text,
         categorical_features=categories,
         area_column=arguments.area,
+        where=arguments.where,
         drop=arguments.drop,
         keep=arguments.keep,
         screen=not arguments.no_screen,
@@ -176,8 +198,7 @@ def _evaluate(
 
 def _write(valuation: Valuation, own: pd.DataFrame, output: Path, title: str) -> None:
     page = output.with_suffix(".html")
-    valuation.write_table(output, own)
-    valuation.write_html(page, title)
+    valuation.write(output, page, own, title)
     date = valuation.as_of
     date = date.date() if isinstance(date, pd.Timestamp) else date
     as_of = "" if date is None else f" as of {date}"
@@ -192,7 +213,7 @@ def _own_columns(homes: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
     """Keep numbers and dates as read, and all other cells as the user wrote them."""
     own = written.copy()
     for name, column in homes.items():
-        if stored_kind(column) != "category":
+        if name in written and stored_kind(column) != "category":
             unread = column.isna() & (written[name].astype("string").fillna("") != "")
             own[name] = (
                 column.astype(object).mask(unread, written[name])

@@ -1,6 +1,6 @@
 """Parse the arguments, and turn errors into one line."""
 
-import re
+import io
 import sys
 import warnings
 from argparse import ArgumentParser, ArgumentTypeError
@@ -10,21 +10,30 @@ from typing import NoReturn
 
 from skhousing import __version__
 from skhousing._cli import _commands
+from skhousing._utils.options import using_flags
+from skhousing.io import ReadingWarning
 
-# The library's errors name its arguments; the command's users need the flags.
+# The flag that a message gives, where in Python it would give a parameter.
 _FLAGS = {
-    r"dayfirst=True": "--dayfirst",
-    r"dayfirst=False": "--monthfirst",
-    r"\b(decimal|sep)=": r"--\1 ",
-    r"\b(price|date|id|area)_column\b=?": r"--\1",
-    r"\bcoordinate_columns\b": "--coordinates",
-    r"\bcoordinate_units\b": "--units",
-    r"\basking_price\b": "--asking",
-    r"^(as|own)_(of|dates)\b": r"--\1-\2",
-    r"\bconfidence_level\b": "--confidence",
-    r"\bn_comparables\b": "--comparables",
-    r"\bwith (names|sheet|drop)\.": r"with --\1.",
-    r"^(drop|keep) names\b": r"--\1 names",
+    "dayfirst=True": "--dayfirst",
+    "dayfirst=False": "--monthfirst",
+    "price_column": "--price",
+    "date_column": "--date",
+    "id_column": "--id",
+    "area_column": "--area",
+    "address_columns": "--address",
+    "text_columns": "--text",
+    "coordinate_columns": "--coordinates",
+    "coordinate_units": "--units",
+    "categorical_features": "--categories",
+    "asking_price": "--asking",
+    "as_of": "--as-of",
+    "own_dates": "--own-dates",
+    "confidence_level": "--confidence",
+    "n_comparables": "--comparables",
+} | {
+    name: f"--{name}"
+    for name in ("decimal", "where", "drop", "keep", *_commands.OPENING)
 }
 
 
@@ -101,6 +110,15 @@ def _add_shared_options(parser: ArgumentParser) -> None:
             metavar="A,B",
             help=meaning,
         )
+
+    add = parser.add_argument_group("rows").add_argument
+    add(
+        "--where",
+        action="append",
+        default=[],
+        metavar="CONDITION",
+        help="keep the sales that meet it, such as 'Type=Flat,House' or 'Year>=2015'; repeatable",
+    )
     add(
         "--no-screen",
         action="store_true",
@@ -176,6 +194,13 @@ def _make_parser() -> ArgumentParser:
         action="store_true",
         help="value each home at the date in its own row, if it has one",
     )
+    for name in _commands.OPENING:
+        value.add_argument(
+            f"--homes-{name}",
+            type=_columns if name == "names" else str,
+            metavar=name.upper(),
+            help=f"as --{name}, for the homes",
+        )
     value.add_argument("--asking", metavar="COLUMN", help="asking prices to judge")
     value.add_argument(
         "--comparables",
@@ -195,11 +220,14 @@ def _make_parser() -> ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A column's name may have letters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = _make_parser().parse_args(argv)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), using_flags(_FLAGS):
             # The notes of read_sales are printed with the other findings.
-            warnings.filterwarnings("ignore", ".*so they are missing")
+            warnings.simplefilter("ignore", ReadingWarning)
             warnings.showwarning = lambda text, *_, **__: _complain("warning", text)
             arguments.run(arguments)
     except OSError as error:
@@ -210,6 +238,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ImportError, ValueError) as error:
         _complain("error", error)
         return 1
+    except MemoryError:
+        _complain(
+            "error", "Out of memory. Split the file, or see skhousing.distributed."
+        )
+        return 1
     except KeyboardInterrupt:
         return 130
     return 0
@@ -217,6 +250,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _complain(kind: str, problem: object) -> None:
     message = " ".join(str(problem).split())
-    for argument, flag in _FLAGS.items():
-        message = re.sub(argument, flag, message)
     print(f"skhousing: {kind}: {message}", file=sys.stderr)

@@ -48,6 +48,12 @@ def matches(text: pd.Series, pattern: str) -> np.ndarray:
     return text.str.contains(f"^(?:{pattern})$").to_numpy(bool)
 
 
+def plain_digits(text: pd.Series) -> pd.Series:
+    """Give the values that have full-width digits the usual digits and signs."""
+    wide = text.str.contains("[０-９]").to_numpy(bool)
+    return text.mask(wide, text[wide].str.normalize("NFKC")) if wide.any() else text
+
+
 def is_blank(text: pd.Series) -> np.ndarray:
     """Mark the usual ways of writing that there is no value."""
     blank = (text.str.len() <= max(map(len, _BLANKS))).to_numpy(bool, copy=True)

@@ -55,7 +55,9 @@ def read_directions(
 
 
 def parse_numbers(column: pd.Series) -> np.ndarray:
-    """Return the cells of an object or text column as floats, or NaN where not."""
+    """Return the cells as floats, or NaN where they are not numbers."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return column.to_numpy(float, copy=True)
     cells = column.astype(object)
     numbers = pd.to_numeric(cells, errors="coerce")
     values = numbers.to_numpy(dtype=float, na_value=np.nan, copy=True)

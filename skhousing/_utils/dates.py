@@ -1,47 +1,57 @@
-"""Dates, in numbers or with English month names, and never by a guess."""
+"""A column of text as dates, and never by a guess."""
 
 import re
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.cells import Cells, matches
+from skhousing._utils.cells import Cells, matches, plain_digits
+from skhousing._utils.worded_dates import YEAR, full_year, read_worded_dates
 
 _CLOCK = r"(?:T|,? +)\d\d?:?\d\d(?::?\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _ZONE = r" ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
 _TIME = f"(?:{_CLOCK}(?:{_ZONE})?)?"
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
-_GAP = "[ ,./-]+"
-_YEAR = r"(?:1[6-9]|2[01])\d\d"
-_YEAR_FIRST = rf"{_YEAR}[./-]\d\d?[./-]\d\d?{_TIME}|{_YEAR}[/-][01]\d|\d{{8}}T\d{{6}}Z?"
-_YEAR_LAST = rf"\d\d?[./-] ?\d\d?[./-] ?(?:{_YEAR}|\d\d){_TIME}"
-_MONTH_YEAR = rf"(?:{_MONTH}{_GAP}|[01]?\d/|[01]\d-){_YEAR}"
-_NAMED = (
-    rf"(?:[A-Za-z]{{3,9}},? )?"
-    rf"(?:{_DAY}(?:{_GAP})?{_MONTH}(?:{_GAP})?|{_MONTH}{_GAP}{_DAY}{_GAP})"
-    rf"(?:{_YEAR}|\d\d){_TIME}|{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}|{_MONTH_YEAR}"
-)
-# Such as 2024年1月31日, with a character of any script after each number.
-_SIGN = r"[^\x00-\x7f]"
-_MARKED = rf"{_YEAR}{_SIGN} ?\d\d?{_SIGN} ?\d\d?{_SIGN}"
-_QUARTER_NUMBER = r"(?i:q[1-4]|[1-4](?:q|(?:st|nd|rd|th) quarter))"
-_QUARTER = rf"{_YEAR}[ /-]?{_QUARTER_NUMBER}|{_QUARTER_NUMBER}[ /-]?{_YEAR}"
-COMPACT = rf"{_YEAR}[01]\d[0-3]\d"
+_YEAR_FIRST = rf"{YEAR}[./-]\d\d?[./-]\d\d?{_TIME}|{YEAR}[/-][01]\d|\d{{8}}T\d{{6}}Z?"
+_DOTTED = rf"{YEAR}\. ?\d\d?\. ?\d\d?\.?"  # as in Hungary and Korea
+_MONTH_FIRST = rf"(?:[01]?\d/|[01]\d-){YEAR}"
+# Slavic languages put a letter for "year" after it.
+_YEAR_LAST = rf"\d\d?[./-] ?\d\d?[./-] ?(?:{YEAR}|\d\d)(?: ?[rгр])?\.?{_TIME}"
+COMPACT = rf"{YEAR}[01]\d[0-3]\d"
 _SERIAL = r"[2-6]\d{4}(?:\.\d+)?"  # a spreadsheet's count of days, 1954 to 2091
 _END_OF_TIME = "2199-12-31"  # as pandas 2 reads no year beyond 2262
-_FIRST_TWO_DIGIT_YEAR = 69  # as in POSIX, 69 is 1969 and 68 is 2068
+_LAST_DAYS = range(28, 32)
+_MIN_DATES_TO_COMPARE = 10  # the spreads of their first and last numbers
 
 
 def looks_like_dates(text: pd.Series) -> np.ndarray:
     """Mark the values that are dates whatever their column is called."""
-    return matches(text, f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_MARKED}|{_QUARTER}")
+    text = plain_digits(text.reset_index(drop=True))
+    found = matches(text, f"{_YEAR_FIRST}|{_DOTTED}|{_MONTH_FIRST}|{_YEAR_LAST}")
+    return found | text.index.isin(read_worded_dates(text[~found]).index)
 
 
-def _first_month(quarter: str) -> str:
-    year, number = re.findall(_YEAR, quarter)[0], re.sub(rf"{_YEAR}|\D", "", quarter)
-    return f"{year}-{3 * int(number) - 2:02}"
+def _has_year_first(parts: pd.DataFrame, given: bool | None) -> bool:
+    """Tell 21.03.28 for 2021 from the same for 1928: days vary more than years."""
+    first, middle, last = (parts[position] for position in range(3))
+    if parts.empty or middle.max() > 12 or last.max() > _LAST_DAYS[-1]:
+        return False
+    if (first > _LAST_DAYS[-1]).mean() > 0.5:
+        return True
+    if given is not None:
+        return given
+    if middle.nunique() == 1 or first.max() > date.today().year % 100:
+        return False
+    if last.max() in _LAST_DAYS:
+        return bool(np.ptp(first) < np.ptp(last))
+    enough = len(parts) >= _MIN_DATES_TO_COMPARE
+    return bool(enough and 0 < 2 * np.ptp(first) < np.ptp(last))
+
+
+def _to_dates(year: pd.Series, month: pd.Series, day: pd.Series) -> pd.Series:
+    fields = pd.DataFrame({"year": full_year(year), "month": month, "day": day})
+    return pd.to_datetime(fields, errors="coerce")
 
 
 @dataclass
@@ -51,39 +61,45 @@ class Dates:
     cells: Cells
     known: pd.Series
     parts: pd.DataFrame
+    year_first: bool = False
 
     @classmethod
-    def of(cls, cells: Cells, is_dates: bool = False) -> "Dates":
-        """Read all that needs no choice. Bare digits are read only if ``is_dates``."""
-        text = cells.distinct
-        if (marked := matches(text, _MARKED)).any():
-            dashed = text.str.replace(r"\D+", "-", regex=True).str.rstrip("-")
-            text = text.mask(marked, dashed)
-        if (quarters := matches(text, _QUARTER)).any():
-            text = text.mask(quarters, text[quarters].map(_first_month))
+    def of(
+        cls, cells: Cells, is_dates: bool = False, year_first: bool | None = None
+    ) -> "Dates":
+        """Read all that needs no choice.
+
+        Bare digits are read only if ``is_dates``. ``year_first`` says whether 21.03.20
+        is in 2021, where the values cannot.
+        """
+        text = plain_digits(cells.distinct)
         known = pd.Series(pd.NaT, index=text.index, dtype="datetime64[us]")
 
-        def read(pattern: str, form: str) -> None:
-            # The clock on the wall is kept, so that no sale changes its day.
-            chosen = text[matches(text, pattern)]
-            chosen = chosen.str.replace(f"({_CLOCK}){_ZONE}$", r"\1", regex=True)
+        def read(chosen: pd.Series, form: str) -> None:
             if len(chosen):
                 known[chosen.index] = pd.to_datetime(
                     chosen, format=form, errors="coerce"
                 )
 
-        read(_YEAR_FIRST, "ISO8601")
-        text = text[known.isna()]
-        read(f"{_YEAR_FIRST}|{_NAMED}", "mixed")
+        def having(pattern: str) -> pd.Series:
+            # The clock on the wall is kept, so that no sale changes its day.
+            chosen = text[matches(text, pattern)]
+            return chosen.str.replace(f"({_CLOCK}){_ZONE}$", r"\1", regex=True)
+
+        read(having(_YEAR_FIRST), "ISO8601")
+        if (text := text[known.isna()]).empty:
+            return cls(cells, known, pd.DataFrame(columns=range(3), dtype=int))
+        read(having(f"{_YEAR_FIRST}|{_MONTH_FIRST}"), "mixed")
+        read(having(_DOTTED).str.replace(" ", "").str.rstrip("."), "%Y.%m.%d")
+        read(read_worded_dates(text, short_months=is_dates), "ISO8601")
         if is_dates:
-            read(COMPACT, "%Y%m%d")
-            read(r"[A-Za-z]{3}-\d\d", "%b-%y")
-            days = text[matches(text, _SERIAL)].astype(float)
-            known[days.index] = pd.Timestamp("1899-12-30") + pd.to_timedelta(
-                days, "D"
-            ).dt.round("s")
-        last = text[matches(text, _YEAR_LAST)]
-        parts = last.str.extract(r"(\d+)\D+(\d+)\D+(\d+)").astype(int)
+            read(having(COMPACT), "%Y%m%d")
+            days = pd.to_timedelta(having(_SERIAL).astype(float), "D").dt.round("s")
+            known[days.index] = pd.Timestamp("1899-12-30") + days
+        parts = having(_YEAR_LAST).str.extract(r"(\d+)\D+(\d+)\D+(\d+)").astype(int)
+        if _has_year_first(parts, year_first):
+            known[parts.index] = _to_dates(parts[0], parts[1], parts[2])
+            return cls(cells, known, parts.iloc[:0], year_first=True)
         return cls(cells, known, parts)
 
     @property
@@ -105,16 +121,9 @@ class Dates:
         """Return the distinct values as dates. ``mend`` ends the error of a doubt."""
         dates, parts = self.known.copy(), self.parts
         if len(parts):
-            dayfirst, years = self._choose_order(given, in_file, mend), parts[2]
-            years = years.where(
-                years > 99, years + np.where(years < _FIRST_TWO_DIGIT_YEAR, 2000, 1900)
-            )
-            fields = {
-                "year": years,
-                "month": parts[int(dayfirst)],
-                "day": parts[1 - dayfirst],
-            }
-            dates[parts.index] = pd.to_datetime(pd.DataFrame(fields), errors="coerce")
+            dayfirst = self._choose_order(given, in_file, mend)
+            month, day = parts[int(dayfirst)], parts[1 - dayfirst]
+            dates[parts.index] = _to_dates(parts[2], month, day)
         return dates.to_numpy()
 
     def find_order(
@@ -166,7 +175,7 @@ def parse_dates(
     # They write nines for the end of time, which is screened as any placeholder is.
     text = text.str.replace(r"^9999\d{2,4}$", _END_OF_TIME, regex=True)
     local = text.str.replace(f"({_CLOCK}){_ZONE}$", r"\1", regex=True)
-    local = local.str.replace(rf"^({_YEAR})([01]\d)$", r"\1-\2", regex=True)  # 202401
+    local = local.str.replace(rf"^({YEAR})([01]\d)$", r"\1-\2", regex=True)  # 202401
     local = local.where(local.str.match(r"\d{4}"))
     dates = pd.to_datetime(local, format="ISO8601", errors="coerce", utc=True)
     values = dates.dt.tz_localize(None).to_numpy("datetime64[us]", copy=True)

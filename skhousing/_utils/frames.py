@@ -12,6 +12,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from skhousing._utils.options import option
+
 #: A pandas or polars DataFrame, or anything that converts to a 2-D array.
 TableLike: TypeAlias = Any
 #: A column's name or position.
@@ -19,6 +21,8 @@ Column: TypeAlias = str | int
 
 _BLOCK_ROWS = 50_000  # their neighbours take about 30 MB
 _NAMES_SHOWN = 20
+#: Above this, a float cannot hold every whole number.
+MAX_EXACT_INTEGER = 2**53
 
 
 def is_frame(X: TableLike) -> bool:
@@ -71,6 +75,10 @@ def as_table(X: TableLike) -> pd.DataFrame:
 
 
 def _to_numpy(column: nw.Series) -> np.ndarray:
+    if column.dtype.is_integer() and 0 < column.null_count() < len(column):
+        # With gaps they would become floats, in which long ids lose their last digits.
+        if max(column.max(), -column.min()) > MAX_EXACT_INTEGER:
+            return np.array(column.to_list(), dtype=object)
     if column.dtype == nw.Datetime:
         column = column.dt.replace_time_zone(None)
     return column.to_numpy()
@@ -130,7 +138,9 @@ def find_column(column: Column, names: Sequence[str], parameter: str) -> str:
             if close
             else f"The columns are {list(names)[:_NAMES_SHOWN]}{more}."
         )
-        raise ValueError(f"{parameter} names {column!r}, which is not a column. {hint}")
+        raise ValueError(
+            f"{option(parameter)} names {column!r}, which is not a column. {hint}"
+        )
     return str(column)
 
 

@@ -1,5 +1,6 @@
 """Thread counts that respect an outer limit, such as a parallel search's."""
 
+import os
 from contextlib import AbstractContextManager
 from functools import cache
 
@@ -24,4 +25,7 @@ def count_threads(n_jobs: int | None) -> int:
         return effective_n_jobs(n_jobs)
     # joblib and Dask share out the cores by setting their workers' BLAS limits.
     limits = [library["num_threads"] for library in _blas().info()]
+    # Apple's Accelerate reports no limit, so the variable is read too.
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
+        limits.append(int(asked))
     return min([cpu_count(), *limits])

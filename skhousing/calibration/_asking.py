@@ -23,7 +23,10 @@ def read_asking_prices(X: TableLike, asking_price: Any) -> np.ndarray | None:
         table = as_table(X)
         column = table[find_column(asking_price, list(table), "asking_price")]
     else:
-        column = pd.Series(np.ravel(asking_price), name="asking_price")
+        column = pd.Series(
+            np.ravel(asking_price),
+            name=getattr(asking_price, "name", None) or "asking_price",
+        )
     asking = to_numbers(column)
     if len(asking) != count_rows(X):
         raise ValueError(

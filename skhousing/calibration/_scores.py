@@ -4,6 +4,7 @@ from math import ceil
 
 import numpy as np
 
+from skhousing._utils.options import setting
 from skhousing._utils.stats import weighted_quantile
 from skhousing._utils.validation import check_fraction
 
@@ -43,7 +44,7 @@ class ConformalScores:
         check_fraction(confidence_level, "confidence_level")
         if len(self.scores) < (needed := errors_needed(confidence_level)):
             raise ValueError(
-                f"Too few sales for confidence_level={confidence_level}: it needs "
+                f"Too few sales for {setting('confidence_level', float(confidence_level))}: it needs "
                 f"{needed} held-out sales, and there were {len(self.scores)}. Lower "
                 "the level, or fit on more sales."
             )

@@ -8,7 +8,9 @@ import pandas as pd
 
 from skhousing._utils.cells import Cells, is_blank, name_rows
 from skhousing._utils.dates import looks_like_dates
-from skhousing.io._numbers import looks_like_numbers
+from skhousing._utils.options import option
+from skhousing.io._grid import Grid
+from skhousing.io._numbers import Numbers
 
 _TOP_ROWS = 200  # among which the header is looked for
 # A note fills at most this many cells, unless it is among the rows at either end.
@@ -21,10 +23,10 @@ _TOTALS = (
 
 
 def find_sales(
-    grid: pd.DataFrame, names: Sequence[str] | None
+    found: Grid, names: Sequence[str] | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the sales under their header, and notes on the rows that were not."""
-    filled = np.array([(column != "").to_numpy(bool) for _, column in grid.items()])
+    grid, filled = found.cells, found.filled
     counts = filled.sum(axis=0, dtype=np.int16)
     counts[_only_spaces(grid, filled)] = 0
     if not counts.any():
@@ -45,7 +47,7 @@ def find_sales(
     if header is None and names is None:
         raise ValueError(
             f"It has no header: row {top.index[0]} already looks like a sale. Add a "
-            "header, or give the columns' names with names."
+            f"header, or give the columns' names with {option('names')}."
         )
     below = (counts > 0) & (grid.index > (0 if header is None else header))
     others = below & (_repeated_headers(grid, header) | _remarks(grid, counts, typed))
@@ -54,9 +56,19 @@ def find_sales(
 
     titles = [""] * grid.shape[1] if header is None else list(top.loc[header])
     used = (filled & sales).any(axis=1) | (np.array(titles) != "")
+    if (
+        names is None
+        and used[(n_titles := found.short_rows.get(header or 0, len(used))) :].any()
+    ):
+        raise ValueError(
+            f"The header in row {header} has {n_titles} cells, and the rows under it have "
+            f"{len(used)}. Name every column, or quote the cells that hold a {found.separator!r}."
+        )
     if names is not None:
         if len(names) not in (used.sum(), len(used)):
-            raise ValueError(f"names has {len(names)} entries for {len(used)} columns.")
+            raise ValueError(
+                f"{option('names')} has {len(names)} entries for {len(used)} columns."
+            )
         used |= len(names) == len(used)
     labels = _label(list(np.array(titles)[used]) if names is None else list(names))
     notes = []
@@ -105,7 +117,9 @@ def _as_slice(index: pd.Index, mask: np.ndarray) -> slice | np.ndarray:
 def _classify(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Mark the cells that hold a number or a date, and those that hold other text."""
     cells = Cells.of(pd.Series(rows.to_numpy().ravel(), dtype="string[pyarrow]"))
-    values = looks_like_numbers(cells.distinct) | looks_like_dates(cells.distinct)
+    numbers = Numbers.of(cells)
+    values = numbers.valid & ~numbers.labelled
+    values[~values] = looks_like_dates(cells.distinct[~values])
     words = ~values & ~is_blank(cells.distinct)
     return values[cells.codes].reshape(rows.shape), words[cells.codes].reshape(
         rows.shape
@@ -178,7 +192,7 @@ def _are_notes(
 
 def _label(titles: list[str]) -> list[str]:
     """Name columns as pandas does where a title is blank or repeated."""
-    labels: list[str] = []
+    labels: dict[str, None] = {}
     for position, title in enumerate(titles):
         label = stem = (
             " ".join(normalize("NFC", str(title)).split()) or f"Unnamed: {position}"
@@ -187,5 +201,5 @@ def _label(titles: list[str]) -> list[str]:
         while label in labels:
             repeat += 1
             label = f"{stem}.{repeat}"
-        labels.append(label)
-    return labels
+        labels[label] = None
+    return list(labels)

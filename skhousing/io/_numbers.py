@@ -1,136 +1,196 @@
 """Money, areas and plain numbers, in the spellings of many countries."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.cells import Cells, matches
-from skhousing.io._units import AFTER, BEFORE, SPACE, read_units
-from skhousing.schema import names
-from skhousing.schema.units import CURRENCIES
+from skhousing._utils.cells import Cells, matches, plain_digits
+from skhousing._utils.frames import MAX_EXACT_INTEGER
+from skhousing._utils.options import setting
+from skhousing.schema import names, units
+from skhousing.schema.affixes import Affixes, read_affixes
 
 # Of numbers with three decimals, a tenth end in a zero that is not written.
 _FEWEST_SHORTER = 0.04
 _PLAIN = r"-?\d+(?:\.\d+)?"
 _EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_SPACE = "[ \u00a0\u202f\u2009'’]"
+_NUMBER = rf"(?:\B[.,])?\d(?:(?:[\d.,]|{_SPACE})*\d)?(?:[eE][+-]?\d+)?"
+_MAX_LENGTH = 48  # characters, of an amount with its unit
 
 
 def _digits(decimal: str) -> str:
-    group = rf"(?:[{',' if decimal == '.' else '.'}]|{SPACE})"
+    group = rf"(?:[{',' if decimal == '.' else '.'}]|{_SPACE})"
     whole = (
         rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{group}\d\d)*|(?:{group}\d{{3}})*){group}\d{{3}})"
     )
-    return rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?0?\d\d?)?"
+    return rf"-?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?0?\d\d?)?"
 
 
-def _bare(text: pd.Series) -> pd.Series:
-    """Strip lower-case text of currency and unit, and make its minus sign plain."""
-    text = text.str.replace(r"^\((.*\d.*)\)$", r"-\1", regex=True).str.replace("−", "-")
-    text = text.str.replace(r"^([\d.,]*\d)-$", r"-\1", regex=True)
-    text = text.str.replace(rf"^([+-]?){BEFORE}", r"\1", regex=True)
-    return text.str.replace(rf"(\d){AFTER}$", r"\1", regex=True)
+@dataclass
+class MarkClues:
+    """The decimal marks of the user, the file's other columns and the sales."""
 
-
-def looks_like_numbers(text: pd.Series) -> np.ndarray:
-    """Mark the values that are numbers under either decimal mark."""
-    return matches(_bare(text.str.lower()), f"{_digits('.')}|{_digits(',')}")
+    given: str | None
+    in_file: set[str]
+    inherited: str | None
+    separator: str | None
 
 
 @dataclass
 class Numbers:
-    """A column's distinct values as bare digits, and the marks that each allows."""
+    """A column's distinct values as bare digits, and the marks that each allows.
+
+    What stands around value ``i`` means ``forms[form[i]]``.
+    """
 
     cells: Cells
     bare: pd.Series
     plain: np.ndarray
     point: np.ndarray
     comma: np.ndarray
-    marked: pd.Series  # the values that had a currency or unit, in lower case
+    forms: list[Affixes]
+    form: np.ndarray
+    mark: str | None = None  # the decimal mark, if reading had to choose one
 
     @classmethod
     def of(cls, cells: Cells) -> "Numbers":
         """Sort the values. Most are plain, and skip the slower patterns."""
         bare, plain = cells.distinct, matches(cells.distinct, _PLAIN)
         point, comma = plain.copy(), plain & matches(bare, rf"-?\d+|{_EITHER}")
-        others = bare[~plain].str.lower()
-        stripped = _bare(others)
-        point[~plain], comma[~plain] = (
-            matches(stripped, _digits(mark)) for mark in ".,"
-        )
-        marked = others[(others != stripped).to_numpy(bool) & (point | comma)[~plain]]
-        if len(marked):
-            bare = bare.mask(~plain, stripped)
-        return cls(cells, bare, plain, point, comma, marked)
+        form, money = np.zeros(len(bare), dtype=int), names.is_price(cells.name)
+        others = plain_digits(bare[~plain])
+        others = others[matches(others, r"\D*\d.*") & (others.str.len() <= _MAX_LENGTH)]
+        # With their number taken out, the values have only a few different shapes.
+        codes, shapes = pd.factorize(others.str.replace(_NUMBER, "\0", n=1, regex=True))
+        found = [read_affixes(*shape.split("\0", 1), money) for shape in shapes]
+        if (known := np.array([one is not None for one in found], bool)[codes]).any():
+            digits = others[known].str.replace(
+                rf"^\D*?({_NUMBER}).*$", r"\1", regex=True
+            )
+            rows = digits.index
+            point[rows], comma[rows] = (matches(digits, _digits(mark)) for mark in ".,")
+            form[rows] = 1 + codes[known]
+            bare = bare.mask(form > 0, digits)
+        forms = [one or Affixes() for one in [None, *found]]
+        numbers = cls(cells, bare, plain, point, comma, forms, form)
+        # A word such as "beds" is a unit if most numbers have it. "pcm" on a few is not.
+        counts = numbers._count("label")
+        usual = ["", *(word for word in counts if counts[word] > counts.total() / 2)]
+        fits = np.array([one.label in usual for one in forms])[form]
+        numbers.point, numbers.comma = point & fits, comma & fits
+        return numbers
 
     @property
     def valid(self) -> np.ndarray:
         """Which values are numbers."""
         return self.point | self.comma
 
+    @property
+    def labelled(self) -> np.ndarray:
+        """Which values are followed by a word that is no known unit."""
+        return np.array([bool(one.label) for one in self.forms])[self.form]
+
+    def _count(self, field: str) -> Counter[str]:
+        """Count the rows that have each unit, currency or label."""
+        counts: Counter[str] = Counter()
+        n_rows = np.bincount(self.cells.codes, minlength=len(self.form)) * self.valid
+        for one, count in zip(self.forms, np.bincount(self.form, n_rows), strict=False):
+            counts[getattr(one, field)] += int(count)
+        return +counts
+
     def marks(self) -> set[str]:
         """Return the decimal marks that some value leaves no doubt of."""
         sure = {".": self.point & ~self.comma, ",": self.comma & ~self.point}
         return {mark for mark, values in sure.items() if values.any()}
 
-    def read(
-        self, given: str | None, in_file: set[str], separator: str | None
-    ) -> tuple[np.ndarray, str | None]:
-        """Return the distinct values as numbers, and their currency or unit of area."""
-        factors, unit = read_units(self.cells, self.marked, self.valid)
+    def find_unit(self, inherited: str) -> str:
+        """Return the currency, or the unit of the title, of the sales, or of most rows."""
+        name, counts = self.cells.name, self._count("unit")
+        signs = [sign for sign, _ in self._count("currency").most_common() if sign]
+        if signs and not frozenset.intersection(*map(units.find_currencies, signs)):
+            raise ValueError(
+                f"Column {name!r} mixes the currencies {signs}. Convert them to one."
+            )
+        if not (written := [unit for unit, _ in counts.most_common() if unit]):
+            return next(iter(signs), "")
+        kind = units.kind_of(written[0])
+        titled = units.find_in_title(name, kind)
+        stated = (
+            titled.name if titled else inherited * (units.kind_of(inherited) == kind)
+        )
+        in_doubt = not stated and len(written) > 1 and counts[""]
+        if signs or in_doubt or {units.kind_of(unit) for unit in written} != {kind}:
+            mixed = [unit or "none" for unit in counts]
+            raise ValueError(
+                f"Column {name!r} mixes the units {mixed}. Convert them to one."
+            )
+        return stated or written[0]
+
+    def read(self, unit: str, clues: MarkClues) -> np.ndarray:
+        """Return the distinct values as numbers, in a unit."""
+        factors = [
+            units.factor(one.unit, unit) if one.unit else 1 for one in self.forms
+        ]
+        scales, offsets = (np.array([one[:2] for one in self.forms]).T * factors)[
+            :, self.form
+        ]
         unsure = self.point & self.comma
         unsure[unsure] = matches(self.bare[unsure], _EITHER)
         by_comma = self.comma & ~self.point
         if unsure.any():
-            money = unit in CURRENCIES and (factors[unsure] == 1).all()
-            mark = self._choose_mark(unsure, bool(money), given, in_file, separator)
-            by_comma |= unsure & (mark == ",")
+            money = (
+                bool(units.find_currencies(unit)) and (abs(scales[unsure]) == 1).all()
+            )
+            self.mark = self._choose_mark(unsure, bool(money), clues)
+            by_comma |= unsure & (self.mark == ",")
             if len(self.marks()) == 1:
                 # A cell that was outvoted, such as 250,00 among 250,000, is a slip.
-                factors[~(self.comma if mark == "," else self.point)] = np.nan
+                scales[~(self.comma if self.mark == "," else self.point)] = np.nan
 
         values, plain = np.full(len(self.bare), np.nan), self.plain & ~by_comma
         values[plain] = _to_floats(self.bare[plain])
         for chosen, mark in [(self.valid & ~plain & ~by_comma, "."), (by_comma, ",")]:
             digits = self.bare[chosen].str.replace(f"[^0-9eE{mark}-]", "", regex=True)
             values[chosen] = _to_floats(digits.str.replace(",", "."))
-        return values * factors, unit
+        values = np.where(np.isfinite(values), values, np.nan) * scales + offsets
+        # 1.183 crore is a whole number, which the product of two floats may just miss.
+        return np.where(abs(scales) >= 1e3, values.round(4), values)
 
-    def _choose_mark(
-        self,
-        unsure: np.ndarray,
-        money: bool,
-        given: str | None,
-        in_file: set[str],
-        separator: str | None,
-    ) -> str:
-        """Settle 1.234 by the column, then the user, its meaning, and the file."""
-        name, cells = self.cells.name, self.bare[unsure]
+    def _choose_mark(self, unsure: np.ndarray, money: bool, clues: MarkClues) -> str:
+        """Settle 1.234 by the column, then the user, its meaning, the file, the sales."""
+        name, cells, in_file = self.cells.name, self.bare[unsure], clues.in_file
         written = {mark for mark in ".," if cells.str.contains(mark, regex=False).any()}
         own = self.marks()
         # A comma that parts the cells is no decimal mark, unless another column has it.
         comma_separates = (
-            written >= {","} and separator == "," and "," not in in_file - own
+            written >= {","} and clues.separator == "," and "," not in in_file - own
         )
         if len(own) == 1 and own == written and (money or self._is_a_slip(unsure)):
             own, in_file = set(), in_file - written
         if len(own) == 1:
             return own.pop()
-        if given:
-            return given
+        if clues.given:
+            return clues.given
         if not own and len(written) == 1:
             if names.is_coordinate(name):
                 return written.pop()
-            if money or comma_separates:  # Money has no thousandths.
+            if money or (
+                comma_separates and not clues.inherited
+            ):  # Money has no thousandths.
                 return "," if written == {"."} else "."
         # A price of 250.000 beside a latitude of 52.3314 is still in doubt.
         doubtful_price = names.is_price(name) and written == in_file
-        if not own and len(in_file) == 1 and not doubtful_price:
+        if not own and len(in_file) == 1 and not doubtful_price and not clues.inherited:
             return next(iter(in_file))
+        if not own and clues.inherited:
+            return clues.inherited
         raise ValueError(
             f"Column {name!r} has numbers such as {self.cells.show(unsure)}, where the "
             "mark could be for decimals or for thousands. Say which mark is the "
-            "decimal one, with decimal='.' or decimal=','."
+            f"decimal one, with {setting('decimal', '.')} or {setting('decimal', ',')}."
         )
 
     def _is_a_slip(self, unsure: np.ndarray) -> bool:
@@ -162,7 +222,7 @@ def read_plain(column: pd.Series) -> tuple[np.ndarray, set[str]] | None:
         else values.to_numpy(np.int64)
     )
     padded = column.str.startswith("0").sum() > np.count_nonzero(numbers == 0)
-    return None if padded else (numbers, set())
+    return None if padded or values.max() > MAX_EXACT_INTEGER else (numbers, set())
 
 
 def _cast(column: pd.Series, dtype: str) -> pd.Series | None:

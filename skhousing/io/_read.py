@@ -1,22 +1,29 @@
 """From a file of sales to a typed table."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.optional import import_extra
 from skhousing._utils.validation import check_option
-from skhousing.io._grid import cell_text, check_size, read_text, read_workbook
+from skhousing.io._delimited import read_delimited
+from skhousing.io._grid import check_limits
 from skhousing.io._layout import find_sales
-from skhousing.io._typing import type_columns
-from skhousing.schema import holds_codes
+from skhousing.io._parquet import read_parquet
+from skhousing.io._points import split_points
+from skhousing.io._typing import Hints, type_columns
+from skhousing.io._workbook import read_workbook
 from skhousing.schema.names import plain_name
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+class ReadingWarning(UserWarning):
+    """Some cells of a file could not be read as the rest of their column was."""
 
 
 def read_sales(
@@ -29,14 +36,15 @@ def read_sales(
     sheet: str | None = None,
     sep: str | None = None,
     encoding: str | None = None,
+    like: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
     r"""Read delimited text, a workbook or Parquet into a typed table.
 
     Money, areas with units, decimal commas and dates become numbers and dates.
     Postcodes, ids and digits with leading zeros stay text. Titles, notes, totals and
     empty rows are not sales. Nothing ambiguous is guessed: the error names the
-    argument that settles it. Files over 4 GB or 2,000 columns are refused. Needs the
-    ``cli`` extra.
+    argument that settles it. Files over 8 GB, 50 million rows or 2,000 columns are
+    refused. Needs the ``cli`` extra.
 
     Parameters
     ----------
@@ -52,23 +60,28 @@ def read_sales(
         Overrides the reading of columns, named without regard to case. "raw" gives
         every cell's text as it is written.
     sheet : str, default=None
-        The sheet of a workbook. None means the fullest.
+        The sheet of a workbook. None means the fullest that is not hidden.
     sep : str, default=None
         The separator. None chooses among comma, semicolon, tab and pipe.
     encoding : str, default=None
-        None chooses among UTF-8, UTF-16 and Windows-1252.
+        Such as "cp1250". None leaves it to chardet.
+    like : dict, default=None
+        The ``attrs`` of a table that was read before. Homes that are read like their
+        sales take its day order, decimal mark, units and encoding, wherever their own
+        file leaves a doubt.
 
     Returns
     -------
     sales : DataFrame
         With the file's own column names. ``attrs["units"]`` has the currency or unit
         of each column that showed one. ``attrs["notes"]`` says which rows were not
-        sales and which cells, such as "POA", became missing.
+        sales and which cells, such as "POA", became missing. ``attrs["formats"]`` has
+        each column's day order or decimal mark.
 
     Warns
     -----
-    UserWarning
-        For each column in which cells became missing.
+    ReadingWarning
+        For each column in which cells became missing, or are in doubt.
 
     Examples
     --------
@@ -84,74 +97,62 @@ def read_sales(
     """
     check_option(decimal, "decimal", [None, ".", ","])
     check_option(dayfirst, "dayfirst", [None, True, False])
+    if not isinstance(kinds, Mapping):
+        check_option(kinds, "kinds", [None, "raw"])
+    given = kinds if isinstance(kinds, Mapping) else {}
+    for name, kind in given.items():
+        check_option(kind, f"kinds[{name!r}]", ["number", "date", "text"])
     import_extra("pyarrow", "cli")
-    file = Path(path)
-    notes: list[str]
+    file, like, grid, notes = Path(path), like or {}, None, list[str]()
     try:
-        check_size(file.stat().st_size)
+        check_limits(file.stat().st_size)
         with file.open("rb") as stream:
-            signature = stream.read(4)
+            if not (signature := stream.read(4)):
+                raise ValueError("It is empty.")
         if signature == b"PAR1":
-            table, text = _read_parquet(file)
-            separator, notes = None, []
+            table, text = read_parquet(file)
         else:
-            workbook = signature in _WORKBOOKS
-            grid = (
-                read_workbook(file, sheet)
-                if workbook
-                else read_text(file, sep, encoding)
-            )
-            table, notes = find_sales(grid.cells, names)
-            text, separator, notes = table, grid.separator, grid.notes + notes
+            if signature in _WORKBOOKS:
+                grid = read_workbook(file, sheet)
+            else:
+                grid = read_delimited(file, sep, encoding, like.get("encoding"))
+            table, notes = find_sales(grid, names)
+            text, notes = table, grid.notes + notes
         if kinds == "raw":
             return table.reset_index(drop=True)
+        given = _by_column(given, table)
+        formats, units = (
+            _by_column(like.get(key, {}), table) for key in ("formats", "units")
+        )
+        separator = grid.separator if grid else None
         typed = type_columns(
-            text, _read_kinds(kinds, table), decimal, dayfirst, separator
+            text, Hints(given, decimal, dayfirst, separator, formats, units)
         )
     except ValueError as error:
         raise ValueError(f"Cannot read {file.name}. {error}") from error
 
     for note in typed.notes:
-        warnings.warn(f"{file.name}: {note}", UserWarning, stacklevel=2)
-    columns = {name: typed.columns.get(name, table[name].array) for name in table}
+        warnings.warn(f"{file.name}: {note}", ReadingWarning, stacklevel=2)
+    columns: dict[str, Any] = {}
+    for name in table:
+        column = pd.Series(
+            typed.columns.get(name, table[name].array), name=name, copy=False
+        )
+        is_text = name in text and column.dtype.kind not in "ifM"
+        points = split_points(column, [*table, *columns]) if is_text else {}
+        columns |= points if points and name not in given else {name: column} | points
     sales = pd.DataFrame(columns, copy=False)
-    sales.attrs = {"notes": notes + typed.notes, "units": typed.units}
+    sales.attrs = {
+        "notes": notes + typed.notes,
+        "units": typed.units,
+        "formats": typed.formats,
+        "encoding": grid.encoding if grid else None,
+    }
     return sales
 
 
-def _read_kinds(
-    kinds: Mapping[str, str] | str | None, table: pd.DataFrame
-) -> dict[str, str]:
-    if not isinstance(kinds, Mapping):
-        check_option(kinds, "kinds", [None, "raw"])
-        return {}
-    for name, kind in kinds.items():
-        check_option(kind, f"kinds[{name!r}]", ["number", "date", "text"])
-    plain = {plain_name(name): kind for name, kind in kinds.items()}
-    found = {name: kinds.get(name, plain.get(plain_name(name))) for name in table}
-    return {name: kind for name, kind in found.items() if kind}
-
-
-def _read_parquet(file: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the table, and as text the columns whose types still have to be read."""
-    parquet = import_extra("pyarrow.parquet", "cli")
-    check_size(n_columns=parquet.read_metadata(file).num_columns)
-    table = pd.read_parquet(file)
-    table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
-    if table.empty:
-        raise ValueError("It has no rows.")
-    text = {}
-    for name in table:
-        column, kind = table[name], stored_kind(table[name])
-        if kind == "category" or (kind == "number" and holds_codes(column)):
-            written = column.map(cell_text, na_action="ignore").astype(
-                "string[pyarrow]"
-            )
-            text[name] = written.fillna("")
-        elif column.dtype == object:
-            table[name] = (
-                pd.to_datetime(column) if kind == "date" else to_numbers(column)
-            )
-    return table, pd.DataFrame(text).set_axis(
-        table.index[: len(table) * bool(text)] + 1
-    )
+def _by_column(settings: Mapping[str, str], columns: Iterable[str]) -> dict[str, str]:
+    """Give settings to the columns that have their names, whatever the case."""
+    plain = {plain_name(name): value for name, value in settings.items()}
+    found = {name: settings.get(name, plain.get(plain_name(name))) for name in columns}
+    return {**settings, **{name: value for name, value in found.items() if value}}

@@ -5,31 +5,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from skhousing._utils.columns import stored_kind, to_numbers
+from skhousing._utils.columns import to_numbers
 from skhousing._utils.frames import Column, TableLike, index_of
 from skhousing._utils.stats import SD_PER_MAD
-from skhousing.io._leaks import find_leaks
 from skhousing.schema import (
     Schema,
     find_duplicates,
     find_false_dates,
+    find_floor_area,
+    find_leaks,
     find_nominal_prices,
+    find_shared_prices,
     infer_schema,
-    names,
 )
 
 # An outlier is this many robust deviations from the median, and this many times it.
 _OUTLIER_DEVIATIONS, _OUTLIER_RATIO = 6.0, 8.0
-# Equal prices on one day are one deal if they are less likely than this by chance.
-_RARE = 1e-3  # for three sales or more
-_UNUSUAL = 0.05  # for sales that adjoin, or whose shared price is high
-_ADJOINING = 100.0  # metres
-_DEAR = 1.5  # times the median price
-_MIN_PLACES = 20  # different values, in text that tells places apart
-# An area serves to judge prices if most sales have it, and prices rise with it.
-_MIN_FILLED, _MIN_AREA_CORRELATION = 0.5, 0.3
 
 
 @dataclass
@@ -40,8 +32,8 @@ class Screening:
     ----------
     reasons : Series
         For each row, "" or why it is doubtful: "no price", "nominal price",
-        "placeholder or mistyped date", "duplicate", "one price for several parcels" or
-        "implausible price".
+        "placeholder or mistyped date", "duplicate", "outbuilding or lot of a sale",
+        "one price for several parcels" or "implausible price".
     leaky_columns : dict of {str: str}
         The columns that give the price away, and how.
     """
@@ -70,9 +62,9 @@ def screen_sales(
     Nothing is dropped, and no model is fitted, so a sale is never left out for being
     hard to value. A nominal price is under 1% of the median. A false date is cut off
     from the rest by a long silence. A duplicate repeats an earlier row, or its home and
-    price within four weeks. Parcels share a price if they sold on one day for an amount
-    too rare to be chance. An implausible price, or price for the area, is over eight
-    times and six robust deviations from the median.
+    price within four weeks. Of a sale that has several rows, that of the dwelling is
+    kept, or none if several dwellings share the price. An implausible price, or price
+    for the area, is over eight times and six robust deviations from the median.
 
     Parameters
     ----------
@@ -111,87 +103,35 @@ def screen_sales(
     prices = to_numbers(sales[price])
     reasons = np.full(len(sales), "", dtype=object)
 
-    def flag(reason: str, doubtful: np.ndarray) -> np.ndarray:
-        """Mark rows that have no reason yet, and return the rest."""
-        reasons[doubtful & (reasons == "")] = reason
-        return reasons == ""
+    def flag(reason: Any, doubtful: np.ndarray) -> np.ndarray:
+        """Mark rows that have no reason yet, and return the prices of the rest."""
+        np.copyto(reasons, reason, where=doubtful & (reasons == ""))
+        return np.where(reasons == "", prices, np.nan)
 
     flag("no price", np.isnan(prices))
     sound = flag("nominal price", find_nominal_prices(prices))
-    flag(
-        "placeholder or mistyped date",
-        find_false_dates(schema.years(sales), sound * 1.0),
+    misdated = find_false_dates(schema.years(sales), np.isfinite(sound) * 1.0)
+    sound = flag("placeholder or mistyped date", misdated)
+    leaks = find_leaks(sales.drop(columns=price), pd.Series(sound, name=price))
+    honest = schema.drop(
+        [name for name in schema.with_role("feature") if name in leaks]
     )
-    sound = flag("duplicate", find_duplicates(sales, schema))
-    sound = flag(
-        "one price for several parcels", _shared_prices(sales, prices, sound, schema)
-    )
-    features = sales.drop(columns=price)
-    leaks = find_leaks(features, np.where(sound, prices, np.nan))
-    if sound.any():
-        logs = np.log(np.where(sound, prices, np.nan))
-        flag(
-            "implausible price", _implausible(features.drop(columns=list(leaks)), logs)
-        )
+    shared = find_shared_prices(sales, honest, sound)
+    sound = flag(shared, shared != "")
+    sound = flag("duplicate", find_duplicates(sales.assign(**{price: sound}), schema))
+    if np.isfinite(sound).any():
+        area = find_floor_area(sales[honest.with_role("feature")], sound)
+        flag("implausible price", _implausible(sound, sales.get(area)))
     return Screening(pd.Series(reasons, index=index_of(table), name="reason"), leaks)
 
 
-def _shared_prices(
-    sales: pd.DataFrame, prices: np.ndarray, sound: np.ndarray, schema: Schema
-) -> np.ndarray:
-    if not schema.date_columns or not sound.any():
-        return np.zeros(len(sales), dtype=bool)
-    deals = pd.DataFrame({"day": schema.days(sales), "price": prices})
-    deals = deals.mask(pd.Series(~sound), axis=0)
-    size, that_day, that_price = (
-        deals.groupby(key)["price"].transform("size").to_numpy(float)
-        for key in (["day", "price"], "day", "price")
-    )
-    # How often the day's other sales would hit this price, going by the other days.
-    expected = (that_day - 1) * (that_price - size + 0.5) / sound.sum()
-    chance = np.ones(len(sales))
-    chance[size > 1] = stats.poisson.sf(size[size > 1] - 2, expected[size > 1])
-
-    points = pd.DataFrame(schema.points(sales)).groupby([deals["day"], deals["price"]])
-    extent = (points.transform("max") - points.transform("min")).max(axis=1).to_numpy()
-    dear = (that_price == size) & (prices > _DEAR * np.median(prices[sound]))
-    unplaced = dear | _share_an_address(sales, deals, size > 1)
-    telling = np.where(np.isnan(extent), unplaced, extent < _ADJOINING)
-    return ((size > 2) & (chance < _RARE)) | (telling & (chance < _UNUSUAL))
-
-
-def _share_an_address(
-    sales: pd.DataFrame, deals: pd.DataFrame, doubtful: np.ndarray
-) -> np.ndarray:
-    """Mark deals whose rows agree on the text that best tells places apart."""
-    agree = np.zeros(len(sales), dtype=bool)
-    text = [name for name in sales if stored_kind(sales[name]) == "category"]
-    counts = {name: sales[name].nunique() for name in text}
-    # An id differs in every row, and a type or a county agrees by chance.
-    places = [name for name in text if _MIN_PLACES < counts[name] < sales[name].count()]
-    if places and doubtful.any():
-        place = sales.loc[doubtful, max(places, key=counts.__getitem__)]
-        by_deal = place.groupby([deals["day"][doubtful], deals["price"][doubtful]])
-        agree[doubtful] = by_deal.transform("nunique") == 1
-    return agree
-
-
-def _implausible(features: pd.DataFrame, logs: np.ndarray) -> np.ndarray:
+def _implausible(prices: np.ndarray, area: pd.Series | None) -> np.ndarray:
     """Judge by the price for the area if there is one, so a mansion is no outlier."""
-    areas = pd.DataFrame(
-        {
-            name: np.log(pd.Series(to_numbers(column)).where(lambda area: area > 0))
-            for name, column in features.items()
-            if names.is_floor_area(name) and stored_kind(column) == "number"
-        },
-        index=features.index,
-    )
-    areas = areas.loc[:, (areas.notna().mean() > _MIN_FILLED) & (areas.nunique() > 1)]
-    related = areas.apply(lambda area: area.corr(pd.Series(logs), method="spearman"))
-    if areas.empty or not related.max() > _MIN_AREA_CORRELATION:
-        return _is_extreme(logs)
-    for_area = logs - areas[related.idxmax()].to_numpy()
-    return np.where(np.isnan(for_area), _is_extreme(logs), _is_extreme(for_area))
+    extreme = _is_extreme(np.log(prices))
+    if area is None:
+        return extreme
+    areas = to_numbers(area.where(area > 0))
+    return np.where(np.isnan(areas), extreme, _is_extreme(np.log(prices / areas)))
 
 
 def _is_extreme(logs: np.ndarray) -> np.ndarray:

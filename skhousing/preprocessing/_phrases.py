@@ -12,7 +12,7 @@ from skhousing._utils.keys import hash_text, mix
 from skhousing._utils.memo import parse_once
 from skhousing.linear_model import ShrunkenEffects, SparseTerm
 from skhousing.schema import numerals, to_words
-from skhousing.schema.units import AREAS, DURATIONS
+from skhousing.schema.units import kind_of
 
 # A word that one home has could only repeat that home's price. Pairs are far more.
 _MIN_HOMES = {"words": 2, "pairs of words": 3}
@@ -55,7 +55,7 @@ class TextTerms:
         texts = texts[:: 1 + len(texts) // _PROBE]
         self._decimal = numerals.find_decimal_mark(texts)
         found = [self._find(text) for text in texts]
-        areas = Counter(one.unit for one in chain(*found) if one.unit in AREAS)
+        areas = Counter(q.unit for q in chain(*found) if kind_of(q.unit) == "area")
         self._area_unit = max(areas, key=areas.__getitem__, default="")
         read = [self._by_unit(quantities) for quantities in found]
         counts = Counter(chain(*read)).most_common()
@@ -76,7 +76,7 @@ class TextTerms:
         """Return a text's first quantity in each unit, and its second area."""
         found: dict[str, float] = {}
         for quantity in quantities:
-            if quantity.unit in AREAS and self._area_unit:
+            if kind_of(quantity.unit) == "area" and self._area_unit:
                 unit = self._area_unit
                 name = f"second {unit}" if unit in found else unit
                 found.setdefault(name, numerals.convert(quantity, unit))
@@ -130,7 +130,7 @@ def _is_usable(values: pd.Series) -> bool:
     """Return whether a quantity varies, and is a measure or a count."""
     if values.nunique() < _MIN_VALUES:
         return False
-    if str(values.name).removeprefix("second ") in AREAS | DURATIONS:
+    if kind_of(str(values.name).removeprefix("second ")) in ("area", "duration"):
         return True
     usual = (values % 0.5 == 0) & (values <= _MAX_USUAL_COUNT)
     return usual.sum() >= _USUAL_SHARE * values.count()

@@ -2,7 +2,8 @@
 
 from skhousing.report._evaluation import Evaluation, evaluate_sales
 from skhousing.report._files import check_table_path
-from skhousing.report._prepare import PreparedSales, prepare_sales
+from skhousing.report._prepare import prepare_sales
+from skhousing.report._prepared import PreparedSales
 from skhousing.report._valuation import Valuation, value_homes
 
 __all__ = [

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import from_days
-from skhousing.report._prepare import PreparedSales
+from skhousing._utils.options import option
+from skhousing.report._prepared import PreparedSales
 from skhousing.schema import last_sale_year
 
 
@@ -18,8 +19,8 @@ def set_dates(
     if not schema.date_columns:
         if as_of is not None or own_dates:
             raise ValueError(
-                f"{'own_dates' if as_of is None else 'as_of'} needs sales that have "
-                "dates, and these have none. Name their column with date_column."
+                f"{option('own_dates' if as_of is None else 'as_of')} needs sales that have "
+                f"dates, and these have none. Name their column with {option('date_column')}."
             )
         return homes
     (name,), clock = schema.date_columns, schema.clock
@@ -45,6 +46,6 @@ def _read_date(as_of: Any, sales: PreparedSales) -> float:
     if np.isnan(day):
         example = "2024-01-31" if clock.calendar else "the sales' own"
         raise ValueError(
-            f"as_of must be a date, written like {example}, but is {as_of!r}."
+            f"{option('as_of')} must be a date, written like {example}, but is {as_of!r}."
         )
     return float(day)

@@ -25,9 +25,9 @@ from skhousing.evaluation import (
 from skhousing.inspection import explain_prices
 from skhousing.metrics import ratio_study
 from skhousing.model_selection import SaleDateSplit
-from skhousing.report._files import write_page
+from skhousing.report._files import write_files
 from skhousing.report._html import amount, picture, render
-from skhousing.report._prepare import PreparedSales
+from skhousing.report._prepared import PreparedSales
 from skhousing.report._valuation import ranged_model
 from skhousing.valuation import HousePriceRegressor
 
@@ -107,7 +107,7 @@ class Evaluation:
             change=self._index_change(),
             pictures=self._pictures(tested),
         )
-        write_page(html, path)
+        write_files({path: html.encode()})
 
     def _value_bands(self) -> pd.Categorical:
         values, currency = self.predictions["value"], self.sales.currency

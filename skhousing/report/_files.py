@@ -1,8 +1,11 @@
 """Write files whole or not at all, and keep text from becoming a formula."""
 
+import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+import warnings
+from collections.abc import Mapping
+from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,25 +13,42 @@ from typing import Any
 
 import pandas as pd
 
+from skhousing._utils.cells import name_rows
 from skhousing._utils.optional import import_extra
 
-_SHEET_ROWS = 1_048_575
+# The most that a workbook holds.
+_SHEET_ROWS, _CELL_CHARACTERS, _CELL_DIGITS = 1_048_575, 32_767, 15
 
 
-@contextmanager
-def replacing(path: str | PathLike[str]) -> Iterator[Path]:
-    """Yield a draft's path, and move the draft into place if all goes well."""
-    target = Path(path)
-    with TemporaryDirectory(prefix=".skhousing-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        yield draft
-        os.replace(draft, target)
+def write_files(contents: Mapping[Any, bytes]) -> None:
+    """Write every file whole, or leave all as they were. Each keeps its mode."""
+    with ExitStack() as folders:
+        drafts = {}
+        for path, content in contents.items():
+            target = Path(path).resolve()  # so that a link stays a link
+            try:
+                folder = TemporaryDirectory(prefix=".skhousing-", dir=target.parent)
+                drafts[target] = Path(folders.enter_context(folder), "new")
+                drafts[target].write_bytes(content)
+                if target.exists():
+                    shutil.copymode(target, drafts[target])
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(path)) from error
+        _move_into_place(drafts)
 
 
-def write_page(html: str, path: str | PathLike[str]) -> None:
-    """Write an HTML page."""
-    with replacing(path) as draft:
-        draft.write_text(html, encoding="utf-8")
+def _move_into_place(drafts: dict[Path, Path]) -> None:
+    """Replace the targets, and put the old ones back if one cannot be replaced."""
+    with ExitStack() as undo:
+        for count, (target, draft) in enumerate(drafts.items(), 1):
+            if count < len(drafts) and target.is_file():
+                old = shutil.copy2(target, draft.with_name("old"))
+                os.replace(draft, target)
+                undo.callback(os.replace, old, target)
+            else:
+                os.replace(draft, target)
+                undo.callback(target.unlink)
+        undo.pop_all()
 
 
 def check_table_path(path: str | PathLike[str], n_rows: int = 0) -> str:
@@ -56,18 +76,15 @@ def check_table_path(path: str | PathLike[str], n_rows: int = 0) -> str:
     return suffix
 
 
-def write_table(table: pd.DataFrame, path: str | PathLike[str]) -> None:
-    """Write a table as CSV or xlsx, by the path's ending."""
-    suffix = check_table_path(path, len(table))
-    with replacing(path) as draft:
-        if suffix == ".xlsx":
-            _write_workbook(table, draft)
-        else:
-            safe = table.rename(columns=_defuse)
-            for name in safe.select_dtypes(exclude=["number", "datetime", "bool"]):
-                safe[name] = safe[name].astype(object).map(_defuse)
-            # Without the mark, spreadsheets misread UTF-8.
-            safe.to_csv(draft, index=False, encoding="utf-8-sig", float_format="%.15g")
+def table_bytes(table: pd.DataFrame, path: str | PathLike[str]) -> bytes:
+    """Return a table as CSV or xlsx, by the path's ending."""
+    if check_table_path(path, len(table)) == ".xlsx":
+        return _workbook_bytes(table)
+    safe = table.rename(columns=_defuse)
+    for name in safe.select_dtypes(exclude=["number", "datetime", "bool"]):
+        safe[name] = safe[name].astype(object).map(_defuse)
+    # Without the mark, spreadsheets misread UTF-8.
+    return safe.to_csv(index=False, float_format="%.15g").encode("utf-8-sig")
 
 
 def _defuse(cell: Any) -> Any:
@@ -75,15 +92,41 @@ def _defuse(cell: Any) -> Any:
     return f"'{cell}" if risky else cell
 
 
-def _write_workbook(table: pd.DataFrame, path: Path) -> None:
-    options = {"default_date_format": "yyyy-mm-dd", "remove_timezone": True}
-    with import_extra("xlsxwriter", "cli").Workbook(path, options) as book:
+def _workbook_bytes(table: pd.DataFrame) -> bytes:
+    file = io.BytesIO()
+    options = {
+        "default_date_format": "yyyy-mm-dd",
+        "remove_timezone": True,
+        "nan_inf_to_errors": True,
+        "in_memory": True,
+    }
+    with import_extra("xlsxwriter", "cli").Workbook(file, options) as book:
         sheet = book.add_worksheet("Values")
         # Left to itself, write() makes formulas and links of some text.
         sheet.add_write_handler(str, type(sheet).write_string)
-        sheet.write_row(0, 0, list(table), book.add_format({"bold": True}))
-        cells = table.astype(object).where(table.notna(), None)
-        for position, name in enumerate(table):
-            sheet.write_column(1, position, cells[name].tolist())
+        for position, (name, column) in enumerate(table.items()):
+            sheet.write(0, position, name, book.add_format({"bold": True}))
+            cells = column.astype(object).where(column.notna(), None)
+            sheet.write_column(1, position, _fit_cells(str(name), cells.tolist()))
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, table.shape[1] - 1, 14)
+    return file.getvalue()
+
+
+def _fit_cells(name: str, cells: list[Any]) -> list[Any]:
+    """Cut text that is too long for a workbook, and keep long integers as text."""
+    cut = []
+    for position, cell in enumerate(cells):
+        if isinstance(cell, str) and len(cell) > _CELL_CHARACTERS:
+            cells[position] = cell[:_CELL_CHARACTERS]
+            cut.append(position + 2)
+        elif isinstance(cell, int) and len(str(abs(cell))) > _CELL_DIGITS:
+            cells[position] = str(cell)
+    if cut:
+        warnings.warn(
+            f"Column {name!r} is cut to {_CELL_CHARACTERS:,} characters, the most that a "
+            f"workbook's cell holds, in {name_rows(cut)}. Write .csv to keep it whole.",
+            UserWarning,
+            stacklevel=2,
+        )
+    return cells

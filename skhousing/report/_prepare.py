@@ -1,166 +1,27 @@
 """Turn a table as it was read into what a model can be fitted on."""
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.columns import stored_kind, to_numbers
+from skhousing._utils.columns import parse_numbers, to_numbers
 from skhousing._utils.frames import TableLike, as_table
+from skhousing._utils.keys import hash_rows
+from skhousing._utils.options import option
 from skhousing._utils.validation import is_auto
 from skhousing.io import screen_sales
-from skhousing.schema import ColumnInfo, Schema, infer_schema, join_year_and_month
-from skhousing.schema.levels import level_names
-from skhousing.schema.names import match_column, plain_name
+from skhousing.report._prepared import PreparedSales
+from skhousing.report._where import select_rows
+from skhousing.schema import ColumnInfo, Schema, infer_schema
+from skhousing.schema.names import match_column
 
 _MIN_SALES = 20  # with fewer, nothing is left to test a model on
+_READING = ("units", "formats", "encoding")  # the attrs that homes inherit
 _MAX_COLUMNS = 1000  # which take about a minute, however few the rows
-
-
-@dataclass
-class PreparedSales:
-    """Screened sales, with what was chosen and what was left out.
-
-    Attributes
-    ----------
-    X : DataFrame
-        The features of the kept sales, indexed by their positions in the table.
-    y : ndarray
-        Their prices.
-    price_column : str
-        The column of prices.
-    schema : Schema
-        The kinds and roles of the columns of X, with the reasons.
-    date_parts : list of str
-        The year and month columns that the date was made from, if it was.
-    left_out : dict of {str: str}
-        The columns that are not features, each with the reason.
-    screened : DataFrame
-        The ``price`` and ``reason`` of each row that was not kept.
-    notes : list of str
-        What reading the file had to report.
-    units : dict of {str: str}
-        The currency or unit of each column that showed one.
-    """
-
-    X: pd.DataFrame
-    y: np.ndarray
-    price_column: str
-    schema: Schema
-    date_parts: list[str]
-    left_out: dict[str, str]
-    screened: pd.DataFrame
-    notes: list[str]
-    units: dict[str, str]
-
-    @property
-    def roles(self) -> dict[str, Any]:
-        """``date_column`` and the other role parameters for a model of X."""
-        return self.schema.column_roles
-
-    @property
-    def area_column(self) -> str | None:
-        """The column by which the ratio study is grouped."""
-        return self.schema.area_column
-
-    @property
-    def currency(self) -> str:
-        """What to write before a price."""
-        unit = self.units.get(self.price_column, "")
-        return f"{unit} " if len(unit) > 1 else unit
-
-    def choices(self) -> dict[str, str]:
-        """Name the columns that were taken for each role."""
-        roles = self.roles
-        place = " and ".join(roles["coordinate_columns"] or [])
-        by_address = "from the address" if roles["address_columns"] else "none"
-        written = {"Address": roles["address_columns"], "Text": roles["text_columns"]}
-        return {
-            "Price": self.price_column,
-            "Date": " and ".join(self.date_parts) or roles["date_column"] or "none",
-            "Location": f"{place} ({roles['coordinate_units']})"
-            if place
-            else by_address,
-            "Id": roles["id_column"] or "none",
-            "Area": self.area_column or "none",
-        } | {role: ", ".join(columns) for role, columns in written.items() if columns}
-
-    def describe(self) -> str:
-        """Say in plain text what was chosen, and what was left out and why."""
-        lines = [f"{role + ':':10}{name}" for role, name in self.choices().items()]
-        lines += [
-            f"Left out column {name!r}: {why}." for name, why in self.left_out.items()
-        ]
-        lines.append(
-            f"Kept {len(self.y):,} of {len(self.y) + len(self.screened):,} rows."
-        )
-        for why, count in self.screened["reason"].value_counts().items():
-            lines.append(f"Left out {count:,} {'rows' if count > 1 else 'row'}: {why}.")
-        return "\n".join(lines + self.notes)
-
-    def kinds(self) -> dict[str, str]:
-        """Return the ``kinds`` for :func:`~skhousing.io.read_sales` to read homes."""
-        kinds = {name: stored_kind(column) for name, column in self.X.items()}
-        kinds |= dict.fromkeys(self.date_parts, "number")
-        # The schema reads the numbers that are written inside text.
-        kinds |= dict.fromkeys(self._with_units(), "category")
-        return {name: kind.replace("category", "text") for name, kind in kinds.items()}
-
-    def _with_units(self) -> list[str]:
-        return [n for n, info in self.schema.columns.items() if info.unit is not None]
-
-    def align(self, homes: TableLike, dates: bool = True) -> pd.DataFrame:
-        """Return homes with the columns of X, and with its spellings of levels.
-
-        A column that describes a home and is not there is left out. Without ``dates``,
-        the homes' own are not read.
-        """
-        table, date = as_table(homes), self.roles["date_column"]
-        found = {plain_name(name): name for name in table}
-        source = {
-            name: name if name in table else found.get(plain_name(name))
-            for name in [*self.X, *self.date_parts]
-        }
-        if not dates:
-            source |= dict.fromkeys([*self.schema.date_columns, *self.date_parts])
-        for name, unit in table.attrs.get("units", {}).items():
-            same = next((own for own in source if source[own] == name), "")
-            if self.units.get(same, unit) != unit:
-                raise ValueError(
-                    f"Column {name!r} is in {unit} for the homes and in "
-                    f"{self.units[same]} for the sales. Convert one of them."
-                )
-        aligned = pd.DataFrame(
-            {own: table[name] if name else np.nan for own, name in source.items()},
-            index=table.index,
-        )
-        if self.date_parts:
-            aligned[date] = join_year_and_month(*(aligned[n] for n in self.date_parts))
-        for name in self.schema.categorical_features:
-            if stored_kind(self.X[name]) == "category":
-                aligned[name] = _respell(aligned[name], self.X[name])
-        for name in self._with_units():
-            aligned[name] = self.schema.columns[name].read(aligned[name])
-        absent = [name for name in self.schema.fact_columns if source[name] is None]
-        if len(absent) == len(self.schema.fact_columns) and absent:
-            raise ValueError(
-                f"The homes have none of the columns that describe the sales, such as "
-                f"{absent[:3]}. Name their columns as the sales do."
-            )
-        return aligned[list(self.X)].drop(columns=absent)
-
-
-def _respell(levels: pd.Series, known: pd.Series) -> pd.Series:
-    """Spell levels as the sales do, whatever their case and leading zeros."""
-
-    def keys(column: pd.Series) -> pd.Series:
-        return pd.Series(level_names(column), column.index).str.lower().str.lstrip("0")
-
-    known = known.dropna().drop_duplicates()
-    matched = keys(levels).map(dict(zip(keys(known), known, strict=True)))
-    return levels.astype(object).mask(matched.notna() & ~levels.isin(known), matched)
 
 
 def prepare_sales(
@@ -175,6 +36,7 @@ def prepare_sales(
     text_columns: Any = "auto",
     categorical_features: Any = "auto",
     area_column: Any = "auto",
+    where: str | Sequence[str] = (),
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
     screen: bool = True,
@@ -200,6 +62,9 @@ def prepare_sales(
         Further columns to treat as categories, such as codes stored as numbers.
     area_column : "auto", str or None, default="auto"
         The neighbourhood or postcode by which the ratio study is grouped.
+    where : str or list of str, default=()
+        Conditions that a row must all meet, such as "Type=Flat,House" or "Year>=2015":
+        a column, one of ``= != < <= > >=``, and values.
     drop : list of str, default=()
         Columns to leave out.
     keep : list of str, default=()
@@ -221,7 +86,10 @@ def prepare_sales(
     {'rate': "it is the price divided by 'area'"}
     """
     table = as_table(table)
-    attrs = table.attrs
+    attrs, table.attrs = table.attrs, {}
+    reasons, absent = select_rows(table, where)
+    for note in absent:
+        warnings.warn(note, UserWarning, stacklevel=2)
     left_out = dict.fromkeys(_match(drop, table, "drop"), "as asked")
     table = table.drop(columns=list(left_out))
     if table.shape[1] > _MAX_COLUMNS:
@@ -241,35 +109,41 @@ def prepare_sales(
         "text_columns": text_columns,
         "categorical_features": categorical_features,
     }
+    chosen = reasons == ""
     schema = infer_schema(
-        table,
+        table if chosen.all() else table[chosen],
         coordinate_units=coordinate_units,
         keep=kept,
         **{role: _match(value, table, role) for role, value in named.items()},
     )
-    table, date_parts = schema.read(table), schema.with_role("year", "month")
-    if date_parts:
-        table, schema = _with_one_date_column(table, schema)
     if (price := schema.price_column) is None:
-        raise ValueError("Sales need a price. Name its column with price_column.")
-    prices = to_numbers(table[price])
-
+        raise ValueError(
+            f"Sales need a price. Name its column with {option('price_column')}."
+        )
+    prices = parse_numbers(table[price])
+    rows = _with_their_other_rows(table, chosen, schema)
+    table = schema.read(table if chosen.all() else table.iloc[rows])
+    if date_parts := schema.with_role("year", "month"):
+        table, schema = _with_one_date_column(table, schema)
     screening = screen_sales(table, price, schema=schema)
-    used = screening.keep if screen else prices > 0
+    table.index, prices[rows] = pd.Index(rows), to_numbers(table[price])
+    reasons[rows] = np.where(chosen[rows], screening.reasons, reasons[rows])
+    used = reasons == "" if screen else chosen & (prices > 0)
     if used.sum() < _MIN_SALES:
         raise ValueError(
-            f"Only {used.sum()} of {len(table)} rows have a usable price in column "
+            f"Only {used.sum()} of {chosen.sum()} rows have a usable price in column "
             f"{price!r}, and at least {_MIN_SALES} are needed."
         )
     for name in schema.with_role("feature", "unused"):
-        why = screening.leaky_columns.get(name) or _why_useless(table[name], schema)
+        why = screening.leaky_columns.get(name) or _why_useless(
+            table[name][chosen[rows]], schema
+        )
         if why and name not in kept:
             left_out[name] = why
     schema = schema.drop([price, *left_out])
     if not schema.columns:
         raise ValueError(f"No column besides {price!r} describes the homes.")
-    X = table.loc[used, list(schema.columns)]
-    X.attrs = {}
+    X = table.loc[used[rows], list(schema.columns)]
     return PreparedSales(
         X=X,
         y=prices[used],
@@ -277,10 +151,25 @@ def prepare_sales(
         schema=infer_schema(X, area_column=area, schema=schema),
         date_parts=date_parts,
         left_out=left_out,
-        screened=pd.DataFrame({"price": prices, "reason": screening.reasons})[~used],
+        screened=pd.DataFrame({"price": prices, "reason": reasons})[~used],
         notes=list(attrs.get("notes", [])),
         units=dict(attrs.get("units", {})),
+        reading={key: attrs[key] for key in _READING if key in attrs},
     )
+
+
+def _with_their_other_rows(
+    table: pd.DataFrame, chosen: np.ndarray, schema: Schema
+) -> np.ndarray:
+    """List the chosen rows, then those with their dates and prices.
+
+    A flat that was sold with a shop must still be seen to share its price.
+    """
+    if chosen.all() or not schema.date_columns:
+        return np.flatnonzero(chosen)
+    deals = pd.Series(hash_rows(table[[schema.price_column, *schema.date_columns]]))
+    others = ~chosen & deals.isin(deals[chosen]).to_numpy()
+    return np.append(np.flatnonzero(chosen), np.flatnonzero(others))
 
 
 def _match(value: Any, table: pd.DataFrame, parameter: str) -> Any:

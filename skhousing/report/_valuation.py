@@ -10,13 +10,14 @@ import pandas as pd
 from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.frames import TableLike, as_table
+from skhousing._utils.options import option
 from skhousing._utils.progress import Progress
 from skhousing.calibration import PriceIntervalRegressor
 from skhousing.inspection import explain_phrases, explain_prices, find_comparables
 from skhousing.report._dates import set_dates
-from skhousing.report._files import write_page, write_table
+from skhousing.report._files import table_bytes, write_files
 from skhousing.report._html import amount, render
-from skhousing.report._prepare import PreparedSales
+from skhousing.report._prepared import PreparedSales
 from skhousing.schema import levels, names
 from skhousing.valuation import HousePriceRegressor
 
@@ -130,7 +131,7 @@ class Valuation:
         own_columns : DataFrame, default=None
             The user's columns, to come first.
         """
-        write_table(self.table(own_columns), path)
+        write_files({path: table_bytes(self.table(own_columns), path)})
 
     def write_html(self, path: str | PathLike[str], title: str = "Homes") -> None:
         """Write a self-contained page on the first 200 homes.
@@ -142,6 +143,30 @@ class Valuation:
         title : str, default="Homes"
             Names the homes in the heading.
         """
+        write_files({path: self._page(title)})
+
+    def write(
+        self,
+        table_path: str | PathLike[str],
+        page_path: str | PathLike[str],
+        own_columns: pd.DataFrame | None = None,
+        title: str = "Homes",
+    ) -> None:
+        """Write the table and its page together, or neither.
+
+        Parameters
+        ----------
+        table_path, page_path : str or path-like
+            The files, as for :meth:`write_table` and :meth:`write_html`.
+        own_columns : DataFrame, default=None
+            The user's columns, to come first.
+        title : str, default="Homes"
+            Names the homes in the heading.
+        """
+        table = table_bytes(self.table(own_columns), table_path)
+        write_files({table_path: table, page_path: self._page(title)})
+
+    def _page(self, title: str) -> bytes:
         addresses = _write_addresses(self.homes[:_MAX_PAGE_HOMES], self.sales)
         html = render(
             "valuation.html",
@@ -151,7 +176,7 @@ class Valuation:
             sales=self.sales,
             homes=[self._card(*home) for home in enumerate(addresses)],
         )
-        write_page(html, path)
+        return html.encode()
 
     def _card(self, home: int, address: str) -> dict[str, Any]:
         values, main = self.values.iloc[home], self._main_reasons(home, 6)
@@ -239,7 +264,7 @@ def value_homes(
     valuation : Valuation
         The tables, with ``write_table`` and ``write_html``.
     """
-    check_scalar(n_comparables, "n_comparables", Integral, min_val=1)
+    check_scalar(n_comparables, option("n_comparables"), Integral, min_val=1)
     table, progress = as_table(homes), Progress(verbose)
     X, y, schema = sales.X, sales.y, sales.schema
     given = set_dates(sales.align(table, dates=own_dates), sales, as_of, own_dates)

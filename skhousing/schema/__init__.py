@@ -5,7 +5,7 @@ An estimator calls :func:`fit_schema` in ``fit``, and :func:`read_homes` afterwa
 function that is given a model calls :func:`find_schema`.
 """
 
-from skhousing.schema import levels, names, numerals, quantities, units
+from skhousing.schema import affixes, levels, names, numerals, quantities, units
 from skhousing.schema._address_fields import Area
 from skhousing.schema._blanks import Blanks, find_blanks
 from skhousing.schema._clock import Clock, find_false_dates, last_sale_year
@@ -36,7 +36,10 @@ from skhousing.schema._identity import (
 )
 from skhousing.schema._infer import infer_schema
 from skhousing.schema._kinds import holds_codes, infer_kinds, is_mostly_readable
+from skhousing.schema._leaks import find_leaks
 from skhousing.schema._schema import Schema
+from skhousing.schema._shared_prices import find_shared_prices
+from skhousing.schema._usual_prices import find_floor_area
 from skhousing.schema._screening import (
     ScreeningWarning,
     find_nominal_prices,
@@ -60,14 +63,18 @@ __all__ = [
     "Schema",
     "ScreeningWarning",
     "add_absent_columns",
+    "affixes",
     "align_homes",
     "check_role_names",
     "find_blanks",
     "find_duplicates",
     "find_false_dates",
+    "find_floor_area",
+    "find_leaks",
     "find_nominal_prices",
     "find_price_formulas",
     "find_schema",
+    "find_shared_prices",
     "fit_schema",
     "fit_screened_schema",
     "fitted_schema",

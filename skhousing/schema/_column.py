@@ -17,6 +17,7 @@ from skhousing._utils.columns import (
     to_numbers,
 )
 from skhousing._utils.dates import parse_dates
+from skhousing._utils.options import option
 from skhousing._utils.validation import describe_rows
 from skhousing.schema.numerals import convert, fold, read_quantity
 
@@ -105,7 +106,7 @@ def warn_of_placeholders(column: pd.Series, kind: str, rows: np.ndarray) -> None
     warnings.warn(
         f"Column {column.name!r} holds {kind}s, apart from cells such as "
         f"{column[rows].iloc[0]!r} in {describe_rows(rows)}, which are read as gaps. "
-        "If it is a category, name it in categorical_features.",
+        f"If it is a category, name it in {option('categorical_features')}.",
         UserWarning,
         stacklevel=2,
     )

@@ -29,8 +29,17 @@ def find_copies(table: pd.DataFrame, schema: Schema, prices: np.ndarray) -> np.n
     dated = np.flatnonzero(~np.isnan(prices) & ~np.isnan(years))
     paid = pd.util.hash_array(prices)
 
+    areas = [
+        n
+        for n in schema.features
+        if names.is_floor_area(n) and schema.kinds[n] == "number"
+    ]
+    sizes = (
+        np.nan_to_num(to_numbers(table[areas[0]])) if areas else np.zeros(len(table))
+    )
+
     def group(rows: np.ndarray, homes: np.ndarray) -> pd.Series:
-        return _group_sales(rows, mix(homes, paid[rows]), years)
+        return _group_sales(rows, mix(homes, paid[rows]), years, sizes)
 
     named = dated[ids[dated] != 0]
     # Few rows share their numbers and price, so only their words need be read.
@@ -53,12 +62,15 @@ def find_copies(table: pd.DataFrame, schema: Schema, prices: np.ndarray) -> np.n
     return copies
 
 
-def _group_sales(rows: np.ndarray, keys: np.ndarray, years: np.ndarray) -> pd.Series:
+def _group_sales(
+    rows: np.ndarray, keys: np.ndarray, years: np.ndarray, sizes: np.ndarray
+) -> pd.Series:
     """Give the first row of each run with one key and close dates, by row.
 
-    Rows that are alone are left out.
+    On one date the largest is first, so that a house outranks its annexe. Rows that
+    are alone are left out.
     """
-    order = np.lexsort((rows, years[rows], keys))
+    order = np.lexsort((rows, -sizes[rows], years[rows], keys))
     rows, keys = rows[order], keys[order]
     starts = np.ones(len(rows), dtype=bool)
     starts[1:] = (keys[1:] != keys[:-1]) | (np.diff(years[rows]) > COPY_YEARS)

@@ -7,8 +7,15 @@ import pandas as pd
 
 from skhousing._utils.columns import as_text, to_days, to_numbers
 from skhousing._utils.dates import looks_like_dates, parse_dates
+from skhousing._utils.options import option
 from skhousing.schema import names
-from skhousing.schema._clock import are_compact_dates, are_years
+from skhousing.schema._calendars import refuse_dates, refuse_other_calendars
+from skhousing.schema._clock import (
+    Clock,
+    are_compact_dates,
+    are_compact_months,
+    are_years,
+)
 from skhousing.schema._column import ColumnInfo
 from skhousing.schema._kinds import AMBIGUOUS_DATES
 
@@ -16,6 +23,7 @@ from skhousing.schema._kinds import AMBIGUOUS_DATES
 _MIN_FILLED = 0.5
 # Dates of construction or of earlier sales are spread far wider than those of sale.
 _MAX_SPREAD_OVER_LEAST = 3.0
+_MIN_MONTHS = 3  # with fewer, numbers such as 202401 may be codes
 _LAST_DAY = 31  # a column "date" with no larger number may be the day of the month
 
 
@@ -40,8 +48,11 @@ def find_date(
     if len(chosen) > 1:
         raise ValueError(
             f"Columns {chosen} could each serve as the date of sale. Name one with "
-            "date_column."
+            f"{option('date_column')}."
         )
+    if not any(map(names.is_sale_date, chosen)):
+        for name in (name for name in filled if name not in chosen):
+            refuse_other_calendars(table[name])
     if chosen:
         only = len(dates) == 1
         return chosen, f"it is the {'only' if only else 'likeliest'} column of dates"
@@ -63,6 +74,8 @@ def _holds_dates(column: pd.Series, info: ColumnInfo) -> bool:
     values = to_numbers(column)
     if are_compact_dates(values) or (named and are_years(values)):
         return True
+    if are_compact_months(values) and len(np.unique(values % 100)) >= _MIN_MONTHS:
+        return True
     # Other numbers, such as a spreadsheet's count of days, need an unmistakable name.
     return names.is_sale_date(str(column.name)) and np.nanmax(values) > _LAST_DAY
 
@@ -79,7 +92,7 @@ def _least_spread(
     spreads = {}
     for name in candidates:
         column = table[name]
-        if columns[name].kind == "number" and not are_compact_dates(to_numbers(column)):
+        if columns[name].kind == "number" and not Clock.of(column).calendar:
             return list(candidates)
         low, high = np.nanquantile(to_days(column, dayfirst=True), [0.05, 0.95])
         spreads[name] = high - low
@@ -111,11 +124,7 @@ def _refuse_unread_dates(column: pd.Series) -> None:
     unread = parse_dates(column, dayfirst=True)[1]
     unread &= text.str.contains(r"\d").to_numpy(bool)
     if unread.any():
-        raise ValueError(
-            f"Column {column.name!r} has dates such as {text[unread].iloc[0]!r} that "
-            "cannot be read. Write them as 2024-01-31, or go without by setting "
-            "date_column to None."
-        )
+        refuse_dates(column, text[unread].iloc[0])
 
 
 def join_year_and_month(year: pd.Series, month: pd.Series) -> pd.Series:

@@ -9,10 +9,13 @@ from scipy import stats
 
 from skhousing._utils.cells import matches
 from skhousing._utils.columns import as_text, find_containers, to_numbers
+from skhousing._utils.keys import hash_rows
 from skhousing.schema import names
 from skhousing.schema._column import ColumnInfo
 from skhousing.schema._kinds import follows_a_count, holds_codes
 
+#: One token with a digit, or groups of digits. An address is neither.
+CODE = r"\S*\d\S*|[\d .-]+"
 _PROBE = 1000  # rows
 # Distinct values, as a share of the rows. Few homes sell more than four times.
 _MANY_VALUES = 0.25
@@ -22,6 +25,7 @@ _MIN_UNIQUE_TEXT = 20  # values; in a smaller table any category is nearly uniqu
 # kappa). It is under 1 because homes are altered and records have gaps.
 _MIN_AGREEMENT = 0.85
 _MIN_PAIRS = 3
+_MIN_ON_ONE_DAY = 0.99  # of the pairs that share the id of a sale; homes are resold
 # With as little as this, over this many pairs, they are different homes.
 _NO_AGREEMENT, _MANY_PAIRS = 0.1, 30
 # Agreeing on a feature says little if two rows taken at random usually do.
@@ -70,11 +74,15 @@ def find_labels(
         for name, info in columns.items()
         if info.kind != "date" and info.role in ("feature", "north", "east", "address")
     ]
+    dates = [
+        name for name in columns if columns[name].role in ("date", "year", "month")
+    ]
+    days = hash_rows(codes[dates])
     found = {}
     for name in facts:
         if columns[name].role == "feature":
             others = {other: columns[other] for other in facts if other != name}
-            if label := _as_label(table, codes, name, columns[name], others):
+            if label := _as_label(table, codes, days, name, columns[name], others):
                 found[name] = label
     return found
 
@@ -87,6 +95,7 @@ def _factorize(column: pd.Series) -> np.ndarray:
 def _as_label(
     table: pd.DataFrame,
     codes: pd.DataFrame,
+    days: np.ndarray,
     name: str,
     info: ColumnInfo,
     others: Mapping[str, ColumnInfo],
@@ -116,11 +125,11 @@ def _as_label(
             coded = long_code = False
     else:
         text = as_text(column.dropna().iloc[:_PROBE])
-        # One token with a digit, or groups of digits. An address is neither.
-        coded = long_code = matches(text, r"\S*\d\S*|[\d .-]+").mean() > _NEARLY_UNIQUE
+        coded = long_code = matches(text, CODE).mean() > _NEARLY_UNIQUE
 
     could_be_id = many and (named_id or serial or coded) and not names.is_postcode(name)
-    if could_be_id and _repeats_with_features(codes, name, others):
+    of_sales = could_be_id and _repeats_on_one_day(codes[name].to_numpy(), days)
+    if could_be_id and not of_sales and _repeats_with_features(codes, name, others):
         rank = 0 if named_id else 1
         return Label("it repeats together with the features", rank)
     if named_id and many and names.of_home(name):
@@ -131,11 +140,17 @@ def _as_label(
         return Label("it is named as an id", rank=3)
     if named_id and unique and not names.of_party_or_area(name):
         return Label("it is named as an id, and nearly every row has its own", rank=5)
+    # A few repeats, in a small table, cannot show that it is no id.
+    seldom = len(table) - n_distinct < min(_MANY_PAIRS, _MANY_VALUES * len(table))
+    if named_id and seldom and not names.of_party_or_area(name):
+        return Label("it is named as an id, and seldom repeats", rank=5)
     if serial:
         return Label("it numbers the rows")
     enough = n_distinct > _MIN_UNIQUE_TEXT
     if unique and enough and long_code:
         return Label("it holds codes, and nearly every row has its own", rank=4)
+    if of_sales and (named_id or long_code):
+        return Label("it repeats only on one date, as a sale's id does", rank=6)
     if unique and enough and (named or not numeric):
         return Label("nearly every row has a value of its own")
     if named and numeric:
@@ -177,6 +192,14 @@ def _look_like_codes(values: np.ndarray) -> tuple[bool, bool]:
     same_width = np.mean(digits == usual) > _NEARLY_UNIQUE
     coded = bool(usual >= _CODE_DIGITS and (same_width or _is_evenly_spread(values)))
     return coded, bool(coded and usual >= _LONG_CODE_DIGITS)
+
+
+def _repeats_on_one_day(levels: np.ndarray, days: np.ndarray) -> bool:
+    """Return whether the rows that share a value are those of one sale."""
+    first, second = pair_rows(levels)
+    if len(first) < _MIN_PAIRS or (days == days[0]).all():
+        return False
+    return bool(np.mean(days[first] == days[second]) >= _MIN_ON_ONE_DAY)
 
 
 def _repeats_with_features(

@@ -9,7 +9,9 @@ import pandas as pd
 
 from skhousing._utils.columns import Kind, holds_lists, parse_numbers, refuse_containers
 from skhousing._utils.frames import TableLike, as_table, find_column, find_columns
+from skhousing._utils.options import option
 from skhousing._utils.validation import check_option, is_auto
+from skhousing.schema._calendars import refuse_other_calendars
 from skhousing.schema._clock import Clock
 from skhousing.schema._column import ColumnInfo
 from skhousing.schema._dates import find_date
@@ -179,7 +181,7 @@ def _resolve(value: Any, names: Sequence[str], parameter: str) -> list[str]:
     chosen = find_columns(value, names, parameter)
     if value is not None and len(chosen) not in _ROLES[parameter]:
         expected = _EXPECTED.get(parameter, "one column")
-        raise ValueError(f"{parameter} must be {expected}; got {value!r}.")
+        raise ValueError(f"{option(parameter)} must be {expected}; got {value!r}.")
     return chosen
 
 
@@ -204,7 +206,7 @@ def _check_free(name: str, info: ColumnInfo, parameter: str) -> None:
     if info.role not in ("feature", "unused"):
         raise ValueError(
             f"A column can have only one role, but {name!r} is both the {info.role} "
-            f"and named in {parameter}."
+            f"and named in {option(parameter)}."
         )
 
 
@@ -294,7 +296,11 @@ def _find_roles(
         elif len(known) > 1:  # Even a counter is kept if it is the only column.
             reason = label.reason
             if label.rank is not None:
-                reason += ", but it is not the id_column"
+                reason += (
+                    ", but another column is the id"
+                    if "id_column" in parameters
+                    else ", but it is not named as the id"
+                )
             columns[name] = replace(columns[name], role="unused", reason=reason)
 
 
@@ -310,6 +316,7 @@ def _settle_units(table: pd.DataFrame, found: Schema, earlier: Schema | None) ->
         return Schema(columns, units, earlier.clock)
     for name in found.with_role("date"):
         info = columns[name]
+        refuse_other_calendars(table[name])
         if info.kind == "category" and _counts_time(table[name]):
             info = replace(info, kind="number")
         clock = replace(Clock.of(info.read(table[name])), dayfirst=info.dayfirst)

@@ -1,6 +1,5 @@
 """Whether a column holds numbers, dates or categories."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 
@@ -17,9 +16,8 @@ from skhousing._utils.columns import (
     to_numbers,
 )
 from skhousing._utils.dates import COMPACT, Dates, looks_like_dates, parse_dates
-from skhousing.schema import names, numerals
+from skhousing.schema import names, numerals, units
 from skhousing.schema._column import ColumnInfo, warn_of_placeholders
-from skhousing.schema.units import AREAS
 
 #: The reason of a column whose dates cannot be read without being told their order.
 AMBIGUOUS_DATES = "its dates read both day first and month first"
@@ -83,7 +81,7 @@ def infer_kind(column: pd.Series, table: pd.DataFrame) -> ColumnInfo:
     written = column.dropna()
     probe = as_text(written.iloc[:: 1 + len(written) // _PROBE])
     found = None
-    if probe.isin(list(BOOLEANS)).any() or probe.str.contains(r"\d").any():
+    if probe.isin(list(BOOLEANS)).any() or probe.str.contains(r"[\d０-９]").any():
         found = (
             _as_dates(column, probe)
             or _as_quantities(column, probe)
@@ -132,12 +130,12 @@ def _as_quantities(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
     cells = Cells.of(as_text(column))
     quantities, decimal = _read_quantities(cells.distinct)
     found = [one for one in quantities if one]
-    units = Counter(one.unit for one in found if one.unit)
-    unit = units.most_common(1)[0][0] if units else ""
-    if unit in AREAS:
+    counts = Counter(one.unit for one in found if one.unit)
+    unit = counts.most_common(1)[0][0] if counts else ""
+    if units.kind_of(unit) == "area":
         unit = _unit_of_bare_areas(str(column.name), found, unit)
     # A lone letter is a part of a code, as in "12A", unless every number has it.
-    if len(unit) == 1 and unit.isascii() and units[unit] < len(found):
+    if len(unit) == 1 and unit.isascii() and counts[unit] < len(found):
         return None
     values = np.array([numerals.convert(q, unit) if q else np.nan for q in quantities])
     readable = np.isfinite(values)
@@ -162,7 +160,7 @@ def _may_hold_quantities(column: pd.Series, probe: pd.Series) -> bool:
     name = str(column.name)
     if _is_label(name) or names.is_date(name) or find_containers(column).any():
         return False
-    if not as_text(column).str.contains(r"\d[^\d.]|[^\d.-]\d").any():
+    if not as_text(column).str.contains(r"\d[^\d.]|[^\d.-]\d|[０-９]").any():
         return False
     # A long text is no quantity, and is slow to search.
     quantities, _ = _read_quantities(probe[probe.str.len() <= _MAX_QUANTITY_LENGTH])
@@ -189,10 +187,8 @@ def _unit_of_bare_areas(name: str, areas: list[numerals.Quantity], written: str)
     others = [one.value for one in areas if one.unit == written]
     if not bare:
         return written
-    title = re.sub(r"[\W_]+", " ", numerals.fold(name))
-    for unit, (spelled, _) in AREAS.items():
-        if re.search(rf"\b(?:{spelled})\b", title):
-            return unit
+    if titled := units.find_in_title(name, "area"):
+        return titled.name
     small, large = sorted(np.median(values) for values in (bare, others))
     return written if large <= _SAME_UNIT_RATIO * small else ""
 
@@ -287,7 +283,7 @@ def follows_a_count(values: np.ndarray, table: pd.DataFrame) -> bool:
 
 
 def holds_codes(column: pd.Series) -> bool:
-    """Return whether a column's digits are labels, such as postcodes or ids.
+    """Return whether a column's digits are labels, such as ids or house numbers.
 
     Parameters
     ----------
@@ -304,10 +300,13 @@ def holds_codes(column: pd.Series) -> bool:
         return False
     if names.is_code(name):
         return True
-    if not names.may_be_id(name):
+    of_place = names.is_place(name) or names.is_house_number(name)
+    if not (of_place or names.may_be_id(name)):
         return False
     text = as_text(column.iloc[:_PROBE]).str.removesuffix(".0")
     text = text[~is_blank(text)]
+    if of_place:  # With fractions, it is a score of the place.
+        return not matches(text, r"-?\d*[.,]\d+").any()
     # A count of days or photographs has short values, and a code has none.
     quantities = matches(text, rf"-?\d{{1,{_CODE_DIGITS - 1}}}|-?\d*[.,]\d+")
     return quantities.sum() <= _MAX_OTHER_WORDS * len(text)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import to_numbers
+from skhousing._utils.options import option, setting
 from skhousing._utils.validation import describe_rows
 from skhousing.schema import names
 from skhousing.schema._column import ColumnInfo
@@ -144,8 +145,9 @@ def _north_first(table: pd.DataFrame, pair: list[str]) -> list[str]:
 
 def _doubt(problem: str) -> ValueError:
     return ValueError(
-        f"{problem} Name the latitude and then the longitude with coordinate_columns, "
-        "or set it to None."
+        f"{problem} Name the latitude and then the longitude with "
+        f"{option('coordinate_columns')}, or go without by giving "
+        f"{setting('coordinate_columns', None)}."
     )
 
 
@@ -173,9 +175,9 @@ def read_coordinates(
             if (outside := np.abs(values) > limit).any():
                 raise ValueError(
                     f"Column {name!r} is beyond ±{limit} degrees in "
-                    f"{describe_rows(outside)}. Correct or blank them, or name the "
-                    "coordinate_columns, latitude before longitude, with "
-                    "coordinate_units of 'm' or 'ft' if they are not degrees."
+                    f"{describe_rows(outside)}. Correct or blank them, or give "
+                    f"{option('coordinate_columns')}, latitude before longitude, with "
+                    f"{option('coordinate_units')} of 'm' or 'ft' if they are not degrees."
                 )
     return coordinates
 

@@ -4,8 +4,11 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from skhousing._utils.columns import to_numbers
+from skhousing._utils.options import option
 from skhousing.schema import names
 from skhousing.schema._column import ColumnInfo
+from skhousing.schema._formulas import is_product, sample_rows
 
 _NAMES_SHOWN = 12
 
@@ -23,12 +26,30 @@ def find_price(
     chosen = names.prefer_sale(varied or named or per_area)
     if len(chosen) > 1:
         raise ValueError(
-            f"Columns {chosen} could each be the price. Choose one with price_column."
+            f"Columns {chosen} could each be the price. Choose one with "
+            f"{option('price_column')}."
         )
     if not chosen:
         more = "..." if len(columns) > _NAMES_SHOWN else ""
         raise ValueError(
             f"No column looks like the price among {list(columns)[:_NAMES_SHOWN]}"
-            f"{more}. Name it with price_column."
+            f"{more}. Name it with {option('price_column')}."
         )
+    if total := _find_total(table, chosen[0], numbers):
+        return [total], f"it is {chosen[0]!r} times the floor area"
     return chosen, "it is named as the price paid"
+
+
+def _find_total(table: pd.DataFrame, price: str, numbers: list[str]) -> str | None:
+    """Return the whole price, if the column named as one is for each unit of area."""
+    areas = list(filter(names.is_floor_area, numbers))
+    if price not in numbers or not areas:
+        return None
+    rates = to_numbers(table[price])
+    rows = sample_rows(rates)
+    for name in numbers:
+        totals = to_numbers(table[name].iloc[rows])
+        for area in areas if name not in [price, *areas] else []:
+            if is_product(rates[rows], to_numbers(table[area].iloc[rows]), totals):
+                return name
+    return None

@@ -21,7 +21,7 @@ from skhousing._utils.validation import (
 from skhousing.schema._clock import find_false_dates
 from skhousing.schema._copies import find_copies
 from skhousing.schema._estimators import fit_schema
-from skhousing.schema._formulas import find_price_formulas
+from skhousing.schema._formulas import find_price_formulas, sample_rows
 from skhousing.schema._schema import Schema
 
 _NOMINAL = 0.01  # of the median price
@@ -30,7 +30,6 @@ _NOMINAL = 0.01  # of the median price
 _GIFT = 1e-3
 # A formula that holds in this many sales is no chance, and more would only take longer.
 _MIN_SALES, _SAMPLE = 30, 200
-_MIN_QUARTILE_RATIO = 1.05
 
 
 class ScreeningWarning(UserWarning):
@@ -136,16 +135,14 @@ def screen_columns(
     schema : Schema
         With the reason of each column that is left unused.
     """
-    step = 1 + len(table) // _SAMPLE
+    rows = sample_rows(prices, _SAMPLE)
     numbers = {
-        name: to_numbers(table[name].iloc[::step])
+        name: to_numbers(table[name].iloc[rows])
         for name in schema.with_role("feature")
         if schema.columns[name].kind == "number"
     }
-    # Beside a column that hardly varies, one that only follows the price would pass.
-    varied = {name: one for name, one in numbers.items() if _varies(one)}
     leaks = (
-        find_price_formulas(varied, prices[::step]) if len(table) >= _MIN_SALES else {}
+        find_price_formulas(numbers, prices[rows]) if len(rows) >= _MIN_SALES else {}
     )
     changed = {
         name: replace(schema.columns[name], role="unused", reason=reason)
@@ -160,13 +157,6 @@ def screen_columns(
             stacklevel=3,
         )
     return replace(schema, columns=schema.columns | changed)
-
-
-def _varies(values: np.ndarray) -> bool:
-    if not len(values := values[values > 0]):
-        return False
-    low, high = np.quantile(values, [0.25, 0.75])
-    return bool(high > _MIN_QUARTILE_RATIO * low)
 
 
 def _screen(

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.columns import as_text, find_containers, holds_lists, to_numbers
-from skhousing.schema import names, numerals
+from skhousing.schema import names, numerals, units
 from skhousing.schema._column import ColumnInfo
 from skhousing.schema._identifiers import agreement, pair_rows
 from skhousing.schema._words import to_words
-from skhousing.schema.units import AREAS
 
 _PROBE = 500  # distinct values
 # With no more different values than this, a column serves well as a category.
@@ -30,7 +29,6 @@ _MIN_HOUSE_NUMBERS = 12
 # They share a style or a year of building about half as often.
 _MIN_AGREEMENT, _MIN_PAIRS = 0.9, 30
 _HOUSE_NUMBER = re.compile(r"\b[1-9]\d{0,4}[a-z]?\b")
-_AREA = re.compile(rf"\d ?(?:{'|'.join(unit for unit, _ in AREAS.values())})(?![a-z])")
 
 
 def find_text_roles(
@@ -129,7 +127,8 @@ def _look_like_addresses(cells: list[str]) -> bool:
     """Return whether short texts have varied numbers, and names that are not units."""
     if not 2 <= _count_words(cells) <= _MAX_ADDRESS_WORDS:
         return False
-    if np.mean([bool(_AREA.search(cell)) for cell in cells]) > _MIN_PRICED:
+    area = re.compile(rf"\d ?(?:{units.unit_pattern('area')})(?![a-z])")
+    if np.mean([bool(area.search(cell)) for cell in cells]) > _MIN_PRICED:
         return False
     texts = to_words(re.sub(r"\d+[.,]\d{3}\b|\b\d+000\b", "", cell) for cell in cells)
     numbers = [_HOUSE_NUMBER.findall(text) for text in texts]

@@ -7,9 +7,12 @@ are part of no unrelated one, such as "preis", are also found inside compounds.
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
+from unicodedata import east_asian_width
 
 from skhousing._utils.frames import find_column
+from skhousing._utils.locales import fold
 
 
 def _vocabulary(text: str) -> frozenset[str]:
@@ -87,10 +90,11 @@ _QUANTITY = _vocabulary(
     "distance age days coord x y mean median"
 )
 
+_MIN_STEM = 4  # letters, as in "pris" or "cena"
 # Too distinctive to be part of an unrelated word, so they are found inside compounds
 # such as "Kaufpreis" and "lowprice".
 _IN_COMPOUNDS = re.compile(
-    "(price|preis|prijs|datum|fläche|sqft|m2|postcode|latitude|longitude|area$)"
+    "(price|preis|prijs|datum|fläche|sqft|m2|postcode|latitude|longitude|area$|key$)"
 )
 _KNOWN = frozenset().union(
     *(_PRICE, _AMOUNT, _DATE, _YEAR, _MONTH, _SALE, _LISTING, _EARLIER, _AVERAGE),
@@ -129,7 +133,7 @@ def words(name: str) -> tuple[str, ...]:
     (('county', 'parcel', 'id'), ('sale', 'date'), ('electricity',))
     """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    spaced = _IN_COMPOUNDS.sub(r" \1 ", re.sub(r"[\W_]+", " ", spaced.casefold()))
+    spaced = _IN_COMPOUNDS.sub(r" \1 ", re.sub(r"[\W_]+", " ", fold(spaced).casefold()))
     return tuple(part for word in spaced.split() for part in _take_apart(word))
 
 
@@ -164,6 +168,15 @@ def is_unit_price(name: str) -> bool:
     money = is_price(name) or re.search("[$€£]", name)
     abbreviated = re.fullmatch("pp?s[fm]", plain_name(name))
     return bool((money and _has(name, _PER | _AREA_UNIT)) or abbreviated)
+
+
+def share_a_stem(name: str, other: str) -> bool:
+    """Return whether two names have a word in common, even inside compounds."""
+    first, second = plain_name(name), plain_name(other)
+    match = SequenceMatcher(None, first, second).find_longest_match()
+    stem = first[match.a : match.a + match.size]
+    # In Chinese, Japanese and Korean, one character is a word.
+    return len(stem) >= _MIN_STEM or "W" in map(east_asian_width, stem)
 
 
 def is_estimate(name: str) -> bool:
@@ -262,7 +275,12 @@ def is_quantity(name: str) -> bool:
 def is_floor_area(name: str) -> bool:
     """Return whether it names a building's area."""
     area = _has(name, _FLOOR_AREA) or words(name) == ("size",)
-    return area and not is_unit_price(name) and not _has(name, _LAND)
+    return area and not is_unit_price(name) and not of_land(name)
+
+
+def of_land(name: str) -> bool:
+    """Return whether it names something of the plot, and not of the building."""
+    return _has(name, _LAND)
 
 
 def is_bare_id(name: str) -> bool:

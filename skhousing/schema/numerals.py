@@ -1,40 +1,63 @@
 """Numbers inside text, such as "75 years 06 months" or "1,250 sq ft, 3 beds"."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from skhousing.schema.units import AREAS, CURRENCIES, DURATIONS, MULTIPLIERS
+from skhousing._utils.locales import fold
+from skhousing.schema import units
+from skhousing.schema.affixes import read_affixes
+
+__all__ = [
+    "Quantity",
+    "convert",
+    "find_decimal_mark",
+    "find_quantities",
+    "fold",
+    "read_quantity",
+    "remove_money",
+]
 
 _LETTER = r"[^\W\d_]"
 _END = r"(?![a-z])"
 _NUMBER = r"(?:[1-9]\d{0,2}(?:[ ']\d{3})+(?!\d)|\d+)(?:[.,]\d+)*"
-_CURRENCY = "|".join([*CURRENCIES.values(), "[₠-₿元원]|dollars?|pounds?"])
-_MEASURE = "|".join(spelled for spelled, _ in (AREAS | DURATIONS).values())
-_MULTIPLIER = rf"(?!{_MEASURE})(?:{MULTIPLIERS}){_END}"
 _TO = r" ?(?:to|[-–~]) ?"
 _AMOUNT = rf"{_NUMBER}(?:{_TO}{_NUMBER})?"
-_MONEY = re.compile(
-    rf"(?:(?<![a-z])(?:{_CURRENCY})|[$€£]) ?{_AMOUNT}(?: ?{_MULTIPLIER})?"
-    rf"|(?<![\d.,]){_AMOUNT} ?(?:{_MULTIPLIER}(?: ?(?:{_CURRENCY}){_END})?"
-    rf"|(?:{_CURRENCY}){_END})"
-)
-# An amount in words, such as "two hundred and ten thousand", ends in a long multiplier.
-_LONG_MULTIPLIER = re.compile(rf"\b(?=\w{{4}})(?:{MULTIPLIERS})\b")
-_IN_WORDS = re.compile(rf"\b(?:{_LETTER}+[ -]){{1,6}}{_LONG_MULTIPLIER.pattern}")
-_QUANTITY = re.compile(
-    rf"(?=[-\d])(?<![a-z\d])(?P<low>(?:(?<!\S)-)?{_NUMBER})"
-    rf"(?:{_TO}(?P<high>{_NUMBER})| ?\+ ?{_NUMBER})?(?:(?:st|nd|rd|th){_END})?\+?"
-    rf"(?:[ -]?(?:(?P<measure>{_MEASURE}){_END}|(?P<word>{_LETTER}+|%)))?"
-)
+_FIRST_NUMBER = re.compile(rf"(\D*)({_NUMBER})(.*)")
 _LABEL = re.compile(rf"({_LETTER}+)\W*$")
+_LAST_WORDS = re.compile(rf"\b(?:{_LETTER}{{1,20}}[ -]){{1,6}}$")
 _WEAK_VOTE = 0.1  # for the decimal mark, from a number such as 1,250
 _LABEL_REACH = 20  # characters before a number in which its label must end
 _REMARK = re.compile(r"\(\D*\)\s*$")  # such as "(net)"
-# What may stand around a cell's only quantity without changing its meaning.
-_FILLER = re.compile(rf"(?:\W|and|ca?|about|approx\w*|{_CURRENCY}|{_MEASURE})*")
+
+
+class _Patterns:
+    """The expressions that need the units' spellings, which take a moment to load."""
+
+    def __init__(self) -> None:
+        currency, multipliers = units.currency_pattern(), units.multiplier_pattern()
+        measure = rf"(?:{units.unit_pattern('area', 'duration')})\.?"
+        multiplier = rf"(?!{measure}{_END})(?:{multipliers}){_END}"
+        self.money = re.compile(
+            rf"(?<![\d.,])(?P<amount>{_AMOUNT})"
+            rf"(?P<after> ?(?:{multiplier}(?: ?(?:{currency}){_END})?|(?:{currency}){_END}))?"
+        )
+        self.currency_before = re.compile(rf"(?:(?<![a-z])(?:{currency})|[$€£]) ?$")
+        # An amount in words, such as "two hundred thousand", ends in a long multiplier.
+        self.long_multiplier = re.compile(rf"\b(?=\w{{4}})(?:{multipliers})\b")
+        self.quantity = re.compile(
+            rf"(?=[-\d])(?<![a-z\d])(?P<low>(?:(?<!\S)-)?{_NUMBER})"
+            rf"(?:{_TO}(?P<high>{_NUMBER})| ?\+ ?{_NUMBER})?(?:(?:st|nd|rd|th){_END})?\+?"
+            rf"(?:[ -]?(?:(?P<measure>{measure}){_END}|(?P<word>{_LETTER}+|%)))?"
+        )
+        # What may stand around a cell's only quantity without changing its meaning.
+        self.filler = re.compile(
+            rf"(?:\W|(?:and|ca?|about|approx\w*|{currency}|{measure})(?!\w))*+"
+        )
+
+
+_patterns = cache(_Patterns)
 
 
 class Quantity(NamedTuple):
@@ -42,11 +65,6 @@ class Quantity(NamedTuple):
 
     value: float
     unit: str
-
-
-def fold(text: str) -> str:
-    """Put text in lower case, with plain digits, letters and spaces."""
-    return unicodedata.normalize("NFKC", text).lower()
 
 
 def remove_money(text: str) -> str:
@@ -68,8 +86,15 @@ def remove_money(text: str) -> str:
     >>> remove_money("3 beds for $1.2 million or 950k, 85 m2")
     '3 beds for . or ., 85 m2'
     """
-    text = _MONEY.sub(".", text)
-    return _IN_WORDS.sub(".", text) if _LONG_MULTIPLIER.search(text) else text
+    patterns, kept, start = _patterns(), [], 0
+    for number in patterns.money.finditer(text):
+        reach = max(start, number.start() - _LABEL_REACH)
+        sign = patterns.currency_before.search(text, reach, number.start())
+        if sign or number["after"]:
+            kept.append(text[start : (sign or number).start()])
+            start = number.end()
+    *amounts, rest = patterns.long_multiplier.split(".".join([*kept, text[start:]]))
+    return ".".join([*(_LAST_WORDS.sub("", part) for part in amounts), rest])
 
 
 def find_decimal_mark(texts: Iterable[str]) -> str:
@@ -109,7 +134,7 @@ def find_quantities(text: str, decimal: str = ".") -> Iterator[Quantity]:
     >>> [tuple(one) for one in find_quantities("1,250 sq ft, 3 beds, floor: 4 to 6")]
     [(1250.0, 'ft²'), (3.0, 'bed'), (5.0, 'floor')]
     """
-    for match in _QUANTITY.finditer(text):
+    for match in _patterns().quantity.finditer(text):
         ends = [_to_float(end, decimal) for end in match.group("low", "high") if end]
         if match["measure"]:
             unit = _name_measure(match["measure"])
@@ -142,27 +167,25 @@ def read_quantity(text: str, decimal: str = ".") -> Quantity | None:
     >>> read_quantity("75 years 06 months")
     Quantity(value=75.5, unit='years')
     """
-    text = _REMARK.sub("", text)
-    if not _FILLER.fullmatch(_QUANTITY.sub(" ", text)):
+    text, patterns = _REMARK.sub("", text), _patterns()
+    if not (parts := _FIRST_NUMBER.fullmatch(text)):
         return None
-    start = match.start() if (match := _QUANTITY.search(text)) else 0
-    found = list(find_quantities(text[start:], decimal))
-    if [one.unit for one in found] == list(DURATIONS):
-        return Quantity(sum(convert(one, "years") for one in found), "years")
-    if len(found) != 1:
+    affixes = read_affixes(parts[1], parts[3])
+    if affixes and not affixes.label:
+        value = _to_float(parts[2], decimal) * affixes.scale + affixes.offset
+        return Quantity(value, affixes.unit)
+    first = patterns.quantity.search(text)
+    if not (first and patterns.filler.fullmatch(patterns.quantity.sub(" ", text))):
         return None
-    is_currency = re.fullmatch(_CURRENCY, found[0].unit)
-    return Quantity(found[0].value, "") if is_currency else found[0]
+    found, *others = find_quantities(text[first.start() :], decimal)
+    if others:
+        return None
+    return Quantity(found.value, "") if units.find_currencies(found.unit) else found
 
 
 def convert(quantity: Quantity, unit: str) -> float:
     """Return a quantity in a unit of the same kind, or NaN. A bare number is kept."""
-    if quantity.unit in ("", unit):
-        return quantity.value
-    for kind in (AREAS, DURATIONS):
-        if quantity.unit in kind and unit in kind:
-            return quantity.value * kind[quantity.unit][1] / kind[unit][1]
-    return float("nan")
+    return quantity.value * (units.factor(quantity.unit, unit) if quantity.unit else 1)
 
 
 def _to_float(digits: str, decimal: str) -> float:
@@ -177,10 +200,7 @@ def _to_float(digits: str, decimal: str) -> float:
 
 @cache
 def _name_measure(written: str) -> str:
-    measures = (AREAS | DURATIONS).items()
-    return next(
-        name for name, (spelled, _) in measures if re.fullmatch(spelled, written)
-    )
+    return unit.name if (unit := units.find_unit(written)) else written
 
 
 def _singular(word: str) -> str:

@@ -1,0 +1,246 @@
+"""Delimited text as a grid."""
+
+import codecs
+import csv
+import io
+import mmap
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from statistics import mode
+from typing import Any
+
+import numpy as np
+
+from skhousing._utils.optional import import_extra
+from skhousing._utils.options import option, setting
+from skhousing.io._grid import MAX_CELL, Grid, check_limits, to_arrow
+
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+# Given every choice, the detector takes Western European text for rarer code pages.
+# Windows-1250 is not here, as it would win every file whose only sign is "£".
+_CODE_PAGES = "cp1252 cp1251 cp1253 cp1254 cp1255 gb18030 big5 cp932 cp949".split()
+_SEPARATORS = ",;\t|"
+_SAMPLE_LINES, _SNIFFED_CHARACTERS = 50, 50_000
+_BLOCK, _ARROW_BLOCK = 2**16, 2**22  # bytes; a row must fit in the second
+
+
+def read_delimited(
+    path: Path, sep: str | None, encoding: str | None, expected: str | None
+) -> Grid:
+    """Read a file, in Unicode or the ``expected`` code page if it has one."""
+    with path.open("rb") as file:
+        data: Any = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    try:
+        found = codecs.lookup(encoding or _detect_encoding(data, expected)).name
+        if found not in ("utf-8", "utf-8-sig"):
+            data = b"".join(map(str.encode, codecs.iterdecode(_blocks(data), found)))
+        grid = _read_utf8(data, sep)
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(
+            f"It is not a workbook, Parquet, or text in {encoding or 'an encoding that can be told'}. "
+            f"Save it as CSV in UTF-8, or name its encoding with {option('encoding')}."
+        ) from error
+    if not found.startswith("utf"):
+        grid.encoding = found
+        if encoding is None:
+            grid.notes.append(
+                f"Read as {found}. If words look wrong, give {option('encoding')}."
+            )
+    return grid
+
+
+def _blocks(data: Any) -> Iterator[bytes]:
+    return (data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
+
+
+def _detect_encoding(data: Any, expected: str | None) -> str:
+    # The detector reads 200 kB, and ASCII would tell it nothing.
+    start = next(
+        (n * _BLOCK for n, block in enumerate(_blocks(data)) if not block.isascii()),
+        None,
+    )
+    choices = [] if start is None else [expected] if expected else _CODE_PAGES
+    found = import_extra("chardet", "cli").detect(
+        data[start or 0 : (start or 0) + 4 * _BLOCK],
+        include_encodings=_UNICODE + choices,
+        no_match_encoding="utf-8",
+    )
+    return found["encoding"] or ""
+
+
+def _read_utf8(data: Any, sep: str | None) -> Grid:
+    head = codecs.getincrementaldecoder("utf-8-sig")().decode(data[: _ARROW_BLOCK // 2])
+    lines = list(
+        islice(filter(str.strip, io.StringIO(head, newline="")), _SAMPLE_LINES)
+    )
+    check_limits(0, cell=max(map(len, lines), default=0))
+    if not lines:
+        raise ValueError("It is empty.")
+    if "".join(lines).count("\0") > sum(map(len, lines)) / 500:
+        raise UnicodeError
+    check_limits(
+        0, columns=min(max(map(line.count, _SEPARATORS)) for line in lines[-2:])
+    )
+    dialect = _sniff(lines, sep)
+    sample = _split(lines, dialect)
+    widths = [len(row) for row in sample]
+    # A header may be longer than the usual row, but no later row may.
+    usual = mode(n for n in widths if n > 1 or max(widths) == 1)
+    width = max(widths[: widths.index(usual) + 1])
+    n_lines = _count_lines(data)
+    check_limits(len(data), rows=n_lines, columns=width, expanded=8 * n_lines * width)
+
+    quoted = data.find(dialect["quotechar"].encode()) >= 0
+    if quoted and sample != _split(lines, dialect, skip_spaces=False):
+        # Arrow sees no quotation mark after a space.
+        text = io.StringIO(bytes(data).decode("utf-8-sig"), newline="")
+        table, uneven = to_arrow([], width), dict(enumerate(_split(text, dialect), 1))
+    else:
+        table, uneven = _split_even_rows(data, dialect, width, quoted)
+    grid = Grid.of(
+        _insert_rows(table, uneven, dialect["delimiter"]),
+        separator=dialect["delimiter"],
+    )
+    grid.short_rows = {n: len(row) for n, row in uneven.items() if len(row) < width}
+    if quoted and len(grid.cells) < n_lines:
+        _refuse_swallowed_rows(grid, dialect["delimiter"])
+    return grid
+
+
+def _sniff(lines: list[str], sep: str | None) -> dict[str, Any]:
+    """Ask CleverCSV for the separator, the quotation mark and the escape."""
+    if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0'):
+        raise ValueError(f"{option('sep')} must be one plain character, got {sep!r}.")
+    short = [line for line in lines if len(line) < _SNIFFED_CHARACTERS / 2] or [
+        lines[0][:_SNIFFED_CHARACTERS]
+    ]
+    count = max(
+        np.searchsorted(np.cumsum([len(line) for line in short]), _SNIFFED_CHARACTERS),
+        1,
+    )
+    sample = "".join(short[:count]).replace("\0", "")
+    found = import_extra("clevercsv", "cli").Sniffer().sniff(sample, sep or _SEPARATORS)
+    if found is None and sep is None:
+        raise ValueError(
+            f"Its separator is unclear. Name it, such as {setting('sep', ';')}."
+        )
+    # The first lines may have no quotation marks, though later ones do.
+    return {
+        "delimiter": sep or found.delimiter or ",",
+        "quotechar": "'" if found and found.quotechar == "'" else '"',
+        "escapechar": "\\" if found and found.escapechar == "\\" else None,
+    }
+
+
+def _split(
+    lines: Any, dialect: dict[str, Any], skip_spaces: bool = True
+) -> list[list[str]]:
+    limit = csv.field_size_limit(_ARROW_BLOCK)
+    try:
+        rows = csv.reader(
+            lines,
+            skipinitialspace=skip_spaces and dialect["delimiter"] != " ",
+            **dialect,
+        )
+        return [[cell.strip() for cell in row] for row in rows]
+    except csv.Error as error:
+        raise _long_row_error() from error
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _long_row_error() -> ValueError:
+    return ValueError(
+        f"It has a cell past the limit of {MAX_CELL:,} bytes. Shorten it, or close the "
+        "quotation mark that starts it."
+    )
+
+
+def _count_lines(data: Any) -> int:
+    end = b"\n" if data.find(b"\n") >= 0 else b"\r"
+    view, step = np.frombuffer(data, np.uint8), 4 * _BLOCK
+    counts = (
+        np.count_nonzero(view[n : n + step] == ord(end))
+        for n in range(0, len(view), step)
+    )
+    return int(sum(counts) + (data[-1:] != end))
+
+
+def _split_even_rows(
+    data: Any, dialect: dict[str, Any], width: int, quoted: bool
+) -> tuple[Any, dict[int, list[str]]]:
+    """Return the rows of that width as an Arrow table, and the others by number."""
+    arrow, arrow_csv = (
+        import_extra("pyarrow", "cli"),
+        import_extra("pyarrow.csv", "cli"),
+    )
+    names, uneven = [str(position) for position in range(width)], {}
+
+    def set_aside(row: Any) -> str:
+        uneven[row.number] = row.text
+        return "skip"
+
+    def split(handler: Any) -> Any:
+        return arrow_csv.read_csv(
+            arrow.BufferReader(data),
+            arrow_csv.ReadOptions(
+                use_threads=not handler, block_size=_ARROW_BLOCK, column_names=names
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=dialect["delimiter"],
+                quote_char=dialect["quotechar"],
+                escape_char=dialect["escapechar"] or False,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=handler,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, arrow.large_string())
+            ),
+        )
+
+    try:
+        return split(None), {}
+    except arrow.ArrowInvalid:
+        # Raises if the fault is in the bytes, and not in the rows.
+        for _ in codecs.iterdecode(_blocks(data), "utf-8"):
+            pass
+    try:
+        table = split(set_aside)  # on one thread, where rows are numbered
+    except arrow.ArrowInvalid as error:
+        raise _long_row_error() from error
+    return table, {n: _split([text], dialect)[0] for n, text in uneven.items()}
+
+
+def _insert_rows(table: Any, rows: dict[int, list[str]], sep: str) -> Any:
+    """Pad the short rows. A long one has lost its columns' order, so it is refused."""
+    if not rows:
+        return table
+    width = table.num_columns
+    for number, cells in rows.items():
+        if any(cells[width:]):
+            raise ValueError(
+                f"Row {number} has {len(cells)} cells for {width} columns. Put quotation "
+                f"marks around the cell that holds a {sep!r}."
+            )
+    padded = to_arrow(
+        [cells + [""] * (width - len(cells)) for cells in rows.values()], width
+    )
+    others = np.delete(np.arange(len(table) + len(rows) + 1), [0, *rows])
+    order = np.argsort(np.append(others, list(rows)), kind="stable")
+    return import_extra("pyarrow", "cli").concat_tables([table, padded]).take(order)
+
+
+def _refuse_swallowed_rows(grid: Grid, sep: str) -> None:
+    """Refuse a cell with whole rows in it, which a stray quotation mark makes."""
+    for _, column in grid.cells.items():
+        for number, cell in column[column.str.contains("[\r\n]")].items():
+            for fields in (line.split(sep) for line in cell.splitlines()):
+                if len(fields) >= max(len(grid.filled), 2) and any(
+                    map(str.isdigit, fields)
+                ):
+                    raise ValueError(
+                        f"Row {number} opens a quotation mark that swallows the rows "
+                        "after it. Remove it, or close it."
+                    )

@@ -1,0 +1,151 @@
+"""Conditions on rows, such as "Type=Flat,House". They are parsed, never evaluated."""
+
+import csv
+import operator
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.columns import as_text, parse_numbers, stored_kind, to_days
+from skhousing._utils.dates import parse_dates
+from skhousing._utils.locales import fold
+from skhousing._utils.options import option
+from skhousing.schema import levels, names, numerals
+
+_SIGNS = re.compile("<=|>=|!=|==|[=<>]")
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_PERIOD = re.compile(r"\d{4}(-\d\d|Q[1-4])?", re.IGNORECASE)
+_VALUES_SHOWN = 8
+# An ordered comparison needs a column in which this share of the cells can be ordered.
+_MIN_READABLE = 0.5
+
+
+@dataclass
+class Condition:
+    """A column, a sign, and the values that it is compared with."""
+
+    text: str
+    column: str
+    sign: str
+    values: list[str]
+
+    @classmethod
+    def parse(cls, text: str, columns: Sequence[str]) -> Self:
+        """Split a condition at the sign that follows a column's name."""
+        if not (signs := list(_SIGNS.finditer(text))):
+            raise ValueError(
+                f"{option('where')} needs a column, one of = != < <= > >=, and values, "
+                f"such as 'Type=Flat,House', but got {text!r}."
+            )
+        # A name may itself hold a sign, as "Rooms > 10 m²" does.
+        sign = next(
+            (s for s in signs if text[: s.start()].strip() in columns), signs[0]
+        )
+        column = names.match_column(text[: sign.start()].strip(), columns, "where")
+        rest = " ".join(text[sign.end() :].split())
+        values = (
+            [rest]
+            if sign[0] in _ORDERS
+            else next(csv.reader([rest], skipinitialspace=True))
+        )
+        return cls(text, column, sign[0], [value.strip() for value in values] or [""])
+
+    def test(self, table: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
+        """Mark the rows that meet it, and note the values that no row has."""
+        column = table[self.column]
+        if self.sign in _ORDERS:
+            cells, first, last = self._measure(column, self.values[0])
+            return _ORDERS[self.sign](
+                cells, first if self.sign in ("<", ">=") else last
+            ), []
+        found, notes = np.zeros(len(table), dtype=bool), []
+        for value in self.values:
+            equal = self._equals(column, value)
+            found |= equal
+            if not equal.any():
+                notes.append(_describe_absence(column, value))
+        return ~found if self.sign == "!=" else found, notes
+
+    def _equals(self, column: pd.Series, value: str) -> np.ndarray:
+        if not value:
+            return levels.is_empty(column)
+        if stored_kind(column) != "category":
+            cells, first, last = self._measure(column, value)
+            return (cells >= first) & (cells <= last)
+        codes, written = levels.factorize(column)
+        return np.array([_key(level) == _key(value) for level in written])[codes]
+
+    def _measure(
+        self, column: pd.Series, value: str
+    ) -> tuple[np.ndarray, float, float]:
+        """Return the cells as numbers, and the ends of a value: a year has 365 days."""
+        if stored_kind(column) == "category":
+            column = self._read_text(column)
+        if stored_kind(column) == "number":
+            return parse_numbers(column), *[self._read_number(value)] * 2
+        if _PERIOD.fullmatch(value):
+            period = pd.Period(value.upper())
+            ends = pd.Series([period.start_time, period.end_time.floor("D")])
+        else:
+            ends = parse_dates(pd.Series([value] * 2, name=self.column))[0]
+        if ends.isna().any():
+            raise self._error(
+                f"{value!r} is not a date, such as 2024, 2024-01 or 2024-01-31"
+            )
+        first, last = np.floor(to_days(ends))
+        return np.floor(to_days(column)), first, last
+
+    def _read_text(self, column: pd.Series) -> pd.Series:
+        least = _MIN_READABLE * (as_text(column) != "").sum()
+        if (numbers := pd.Series(parse_numbers(column))).count() > least:
+            return numbers
+        if (dates := parse_dates(column)[0]).count() > least:
+            return dates
+        raise self._error(
+            f"column {self.column!r} holds text, which takes only = and !="
+        )
+
+    def _read_number(self, value: str) -> float:
+        quantity = numerals.read_quantity(fold(value))
+        if quantity is None or quantity.unit or np.isnan(quantity.value):
+            raise self._error(f"{value!r} is not a number, such as 250000 or 2.5")
+        return quantity.value
+
+    def _error(self, problem: str) -> ValueError:
+        return ValueError(f"Cannot use {option('where')} {self.text!r}: {problem}.")
+
+
+def _key(level: str) -> str:
+    """Let a level match whatever its case, spaces and leading zeros."""
+    return " ".join(fold(level).split()).lstrip("0")
+
+
+def _describe_absence(column: pd.Series, value: str) -> str:
+    said = f"No row has {value!r} in column {column.name!r}."
+    if stored_kind(column) != "category":
+        return said
+    written = list(map(str, column.value_counts().index[:1000]))
+    if close := get_close_matches(value, written, n=1):
+        return f"{said} Did you mean {close[0]!r}?"
+    return f"{said} Its commonest values are {written[:_VALUES_SHOWN]}."
+
+
+def select_rows(
+    table: pd.DataFrame, where: str | Sequence[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Give each row the first condition that it fails as a reason, or ""; and notes."""
+    reasons, notes = np.full(len(table), "", dtype=object), []
+    for text in [where] if isinstance(where, str) else where:
+        meets, absent = Condition.parse(text, list(table)).test(table)
+        reasons[~meets & (reasons == "")] = f"not {text}"
+        notes += absent
+        if (reasons != "").all():
+            raise ValueError(
+                " ".join([f"No row is left by {option('where')} {text!r}.", *absent])
+            )
+    return reasons, notes
