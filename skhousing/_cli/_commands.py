@@ -22,6 +22,7 @@ from skhousing.report import (
     value_homes,
 )
 from skhousing.schema.names import match_column, plain_name
+from skhousing.schema.units import kind_of
 
 #: The parameters of read_sales that each file has a flag of its own for.
 OPENING = ("names", "sheet", "sep", "encoding")
@@ -210,10 +211,11 @@ def _write(valuation: Valuation, own: pd.DataFrame, output: Path, title: str) ->
 
 
 def _own_columns(homes: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
-    """Keep numbers and dates as read, and all other cells as the user wrote them."""
+    """Keep numbers and dates as read, and other cells and units as the user wrote them."""
     own = written.copy()
     for name, column in homes.items():
-        if name in written and stored_kind(column) != "category":
+        has_unit = kind_of(homes.attrs.get("units", {}).get(name, ""))
+        if name in written and not has_unit and stored_kind(column) != "category":
             unread = column.isna() & (written[name].astype("string").fillna("") != "")
             own[name] = (
                 column.astype(object).mask(unread, written[name])

@@ -1,5 +1,6 @@
 """A column of text as its distinct values, so that each is read once."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -12,6 +13,7 @@ _BLANK_SIGNS = ["", "-", "--", "–", "—", "?", ".", "\\n"]
 _BLANKS = [*_BLANK_SIGNS, "na", "n/a", "n.a.", "#n/a", "nan", "null", "nat", "<na>"]
 # Looking for repeats does not pay in a long column whose first rows have hardly any.
 _LONG, _PROBE, _NEARLY_UNIQUE = 50_000, 10_000, 0.9
+_FEW, _SHORT = 1000, 100  # values, and characters in each
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Cells:
     distinct: pd.Series
     codes: np.ndarray
     rows: pd.Index
+    was_stripped: bool = True  # or may have been, of spaces at its ends
 
     @classmethod
     def of(cls, column: pd.Series) -> Self:
@@ -31,7 +34,8 @@ class Cells:
             values = column.str.strip().reset_index(drop=True)
             return cls(name, values, np.arange(len(column)), column.index)
         codes, distinct = pd.factorize(column)
-        return cls(name, pd.Series(distinct).str.strip(), codes, column.index)
+        values = pd.Series(distinct).str.strip()
+        return cls(name, values, codes, column.index, (values != distinct).any())
 
     def count(self, mask: np.ndarray) -> int:
         """Count the rows that hold the marked values."""
@@ -45,12 +49,15 @@ class Cells:
 
 def matches(text: pd.Series, pattern: str) -> np.ndarray:
     """Mark the values that match a pattern from end to end."""
+    if len(text) <= _FEW and max(map(len, cells := text.tolist()), default=0) <= _SHORT:
+        # Arrow would take longer to compile the pattern, which Python remembers.
+        return np.array(list(map(re.compile(pattern, re.ASCII).fullmatch, cells)), bool)
     return text.str.contains(f"^(?:{pattern})$").to_numpy(bool)
 
 
 def plain_digits(text: pd.Series) -> pd.Series:
     """Give the values that have full-width digits the usual digits and signs."""
-    wide = text.str.contains("[０-９]").to_numpy(bool)
+    wide = matches(text, ".*[０-９].*")
     return text.mask(wide, text[wide].str.normalize("NFKC")) if wide.any() else text
 
 

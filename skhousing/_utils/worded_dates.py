@@ -13,9 +13,10 @@ YEAR = r"(?:1[6-9]|2[01])\d\d"
 # Any letter of any script, in a form that Arrow and Python read alike.
 _LETTER = r"[^\x00-\x40\x5b-\x60\x7b-\x7f]"
 _TIME_OF_DAY = r"[ T,]+\d\d?:\d\d.*$"
-_SHAPE = rf"\D{{0,30}}(?:\d{{1,4}}(?:\D{{1,20}}\d{{1,4}}){{1,2}}|{YEAR})\D{{0,20}}"
+_SHAPE = rf"\D*(?:\d{{1,4}}(?:\D+\d{{1,4}}){{1,2}}|{YEAR})\D*"
 # With a sign after each number: Chinese, Japanese and Korean.
 _MARKED = re.compile(rf"({YEAR}) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일号])?")
+_MAX_LENGTH = 48  # characters, with a weekday
 _MAX_FILLER = 4  # letters in a word that only joins, such as "th", "de" or "года"
 
 
@@ -30,10 +31,11 @@ def read_worded_dates(text: pd.Series, short_months: bool = False) -> pd.Series:
 
     A month or a quarter is its first day. "Feb-24" is read only with ``short_months``.
     """
-    text = text[text.str.contains(_LETTER).to_numpy(bool)]
+    if (text := text[matches(text, f".*{_LETTER}.*")]).empty:
+        return text
     text = text.str.replace(_TIME_OF_DAY, "", regex=True)
     shape = rf"{_SHAPE}|\D{{3,5}}-\d\d" if short_months else _SHAPE
-    text = text[matches(text, shape)]
+    text = text[matches(text, shape) & (text.str.len() <= _MAX_LENGTH)]
     found = {cell: _read(locales.fold(cell)) for cell in text.unique()}
     return text.astype(object).map(found).dropna()
 
@@ -72,3 +74,19 @@ def _in_iso_form(year: int, month: int, day: int) -> str | None:
         return date(year, month, day).isoformat()
     except ValueError:
         return None
+
+
+def undo_dates(text: pd.Series) -> pd.Series:
+    """Return the values that a spreadsheet made of decimals, as it makes Jul.83 of 7.83.
+
+    They have the decimal mark of the other values. 07.Mar was 7.3 or 7.03, so it is "".
+    """
+    found = {}
+    if len(decimals := text[matches(text, r"\d+[.,]\d+")]):
+        mark = "," if "," in decimals.iloc[0] else "."
+        dated = text[matches(text, r"\D{3,5}[.-]\d\d|\d\d?[.-]\D{3,5}")]
+        for position, cell in dated.items():
+            if month := _find_month(cell):
+                year = cell[-2:]
+                found[position] = f"{month}{mark}{year}" if year.isdigit() else ""
+    return pd.Series(found, dtype=object)

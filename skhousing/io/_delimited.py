@@ -5,6 +5,8 @@ import csv
 import io
 import mmap
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import mode
@@ -14,39 +16,66 @@ import numpy as np
 
 from skhousing._utils.optional import import_extra
 from skhousing._utils.options import option, setting
+from skhousing._utils.threads import count_threads
 from skhousing.io._grid import MAX_CELL, Grid, check_limits, to_arrow
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 # Given every choice, the detector takes Western European text for rarer code pages.
 # Windows-1250 is not here, as it would win every file whose only sign is "£".
-_CODE_PAGES = "cp1252 cp1251 cp1253 cp1254 cp1255 gb18030 big5 cp932 cp949".split()
+_CODE_PAGES = [
+    "cp1252",
+    "cp1251",
+    "cp1253",
+    "cp1254",
+    "cp1255",
+    "gb18030",
+    "big5",
+    "cp932",
+    "cp949",
+]
+_CELL_BYTES = 8  # that Arrow takes for a cell, even an empty one
+_MAX_NULLS = 0.002  # of the characters; with more, the file is not text
 _SEPARATORS = ",;\t|"
 _SAMPLE_LINES, _SNIFFED_CHARACTERS = 50, 50_000
-_BLOCK, _ARROW_BLOCK = 2**16, 2**22  # bytes; a row must fit in the second
+_BLOCK, _ARROW_BLOCK = 2**19, 2**22  # bytes; a row must fit in the second
 
 
 def read_delimited(
     path: Path, sep: str | None, encoding: str | None, expected: str | None
 ) -> Grid:
-    """Read a file, in Unicode or the ``expected`` code page if it has one."""
+    """Read a file, which is in Unicode or any ``expected`` code page."""
     with path.open("rb") as file:
         data: Any = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    n_lines, start = _survey(data)
+    check_limits(len(data), rows=n_lines)
+    code_pages = [] if start is None else [expected] if expected else _CODE_PAGES
     try:
-        found = codecs.lookup(encoding or _detect_encoding(data, expected)).name
-        if found not in ("utf-8", "utf-8-sig"):
+        # ASCII would tell the detector nothing, so it is shown where that ends.
+        found = (
+            encoding
+            or import_extra("chardet", "cli").detect(
+                data[start or 0 : (start or 0) + 2 * _BLOCK],
+                max_bytes=2 * _BLOCK - 1,
+                include_encodings=_UNICODE + code_pages,
+                no_match_encoding="utf-8",
+            )["encoding"]
+        )
+        found = codecs.lookup(found or "").name
+        if not found.startswith("utf-8"):
             data = b"".join(map(str.encode, codecs.iterdecode(_blocks(data), found)))
-        grid = _read_utf8(data, sep)
+        grid = _read_utf8(
+            data, sep, n_lines, is_checked=start is None or isinstance(data, bytes)
+        )
     except (LookupError, UnicodeError) as error:
         raise ValueError(
-            f"It is not a workbook, Parquet, or text in {encoding or 'an encoding that can be told'}. "
+            f"It is not a workbook, Parquet, or text in {encoding or 'a known encoding'}. "
             f"Save it as CSV in UTF-8, or name its encoding with {option('encoding')}."
         ) from error
-    if not found.startswith("utf"):
-        grid.encoding = found
-        if encoding is None:
-            grid.notes.append(
-                f"Read as {found}. If words look wrong, give {option('encoding')}."
-            )
+    grid.encoding = None if found.startswith("utf") else found
+    if grid.encoding and not encoding:
+        grid.notes.append(
+            f"Read as {found}. If words look wrong, name the right encoding with {option('encoding')}."
+        )
     return grid
 
 
@@ -54,57 +83,47 @@ def _blocks(data: Any) -> Iterator[bytes]:
     return (data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
 
 
-def _detect_encoding(data: Any, expected: str | None) -> str:
-    # The detector reads 200 kB, and ASCII would tell it nothing.
-    start = next(
-        (n * _BLOCK for n, block in enumerate(_blocks(data)) if not block.isascii()),
-        None,
-    )
-    choices = [] if start is None else [expected] if expected else _CODE_PAGES
-    found = import_extra("chardet", "cli").detect(
-        data[start or 0 : (start or 0) + 4 * _BLOCK],
-        include_encodings=_UNICODE + choices,
-        no_match_encoding="utf-8",
-    )
-    return found["encoding"] or ""
+def _survey(data: Any) -> tuple[int, int | None]:
+    """Count the lines, and find the first block that is more than ASCII, if any is."""
+    view, end = np.frombuffer(data, np.uint8), 10 if data.find(b"\n") >= 0 else 13
+    blocks = np.split(view, range(_BLOCK, len(view), _BLOCK))
+    with ThreadPoolExecutor(count_threads(None)) as pool:
+        is_ascii = pool.submit(list, (block.max() < 128 for block in blocks))
+        n_lines = sum(np.count_nonzero(block == end) for block in blocks) + (
+            view[-1] != end
+        )
+    found: list[bool] = is_ascii.result()
+    return int(n_lines), None if all(found) else _BLOCK * found.index(False)
 
 
-def _read_utf8(data: Any, sep: str | None) -> Grid:
-    head = codecs.getincrementaldecoder("utf-8-sig")().decode(data[: _ARROW_BLOCK // 2])
-    lines = list(
-        islice(filter(str.strip, io.StringIO(head, newline="")), _SAMPLE_LINES)
-    )
-    check_limits(0, cell=max(map(len, lines), default=0))
-    if not lines:
+def _read_utf8(data: Any, sep: str | None, n_lines: int, is_checked: bool) -> Grid:
+    stream = import_extra("pyarrow", "cli").BufferReader(data)
+    text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
+    head = iter(partial(text.readline, MAX_CELL + 1), "")
+    if not (lines := list(islice(filter(str.strip, head), _SAMPLE_LINES))):
         raise ValueError("It is empty.")
-    if "".join(lines).count("\0") > sum(map(len, lines)) / 500:
+    if "".join(lines).count("\0") > sum(map(len, lines)) * _MAX_NULLS:
         raise UnicodeError
-    check_limits(
-        0, columns=min(max(map(line.count, _SEPARATORS)) for line in lines[-2:])
-    )
+    most_cells = min(max(map(line.count, _SEPARATORS)) for line in lines[-2:])
+    check_limits(0, columns=most_cells, cell=max(map(len, lines)))
     dialect = _sniff(lines, sep)
-    sample = _split(lines, dialect)
+    sep, sample = dialect["delimiter"], _split(lines, dialect)
     widths = [len(row) for row in sample]
     # A header may be longer than the usual row, but no later row may.
     usual = mode(n for n in widths if n > 1 or max(widths) == 1)
     width = max(widths[: widths.index(usual) + 1])
-    n_lines = _count_lines(data)
-    check_limits(len(data), rows=n_lines, columns=width, expanded=8 * n_lines * width)
+    check_limits(len(data), columns=width, expanded=_CELL_BYTES * n_lines * width)
 
     quoted = data.find(dialect["quotechar"].encode()) >= 0
-    if quoted and sample != _split(lines, dialect, skip_spaces=False):
-        # Arrow sees no quotation mark after a space.
-        text = io.StringIO(bytes(data).decode("utf-8-sig"), newline="")
+    if sample != _split(lines, dialect, skip_spaces=False):
+        text.seek(0)  # Arrow would not see a quotation mark after a space.
         table, uneven = to_arrow([], width), dict(enumerate(_split(text, dialect), 1))
     else:
-        table, uneven = _split_even_rows(data, dialect, width, quoted)
-    grid = Grid.of(
-        _insert_rows(table, uneven, dialect["delimiter"]),
-        separator=dialect["delimiter"],
-    )
+        table, uneven = _split_even_rows(data, dialect, width, quoted, is_checked)
+    grid = Grid(_insert_rows(table, uneven, sep), separator=sep)
     grid.short_rows = {n: len(row) for n, row in uneven.items() if len(row) < width}
     if quoted and len(grid.cells) < n_lines:
-        _refuse_swallowed_rows(grid, dialect["delimiter"])
+        _refuse_swallowed_rows(grid, sep)
     return grid
 
 
@@ -157,18 +176,8 @@ def _long_row_error() -> ValueError:
     )
 
 
-def _count_lines(data: Any) -> int:
-    end = b"\n" if data.find(b"\n") >= 0 else b"\r"
-    view, step = np.frombuffer(data, np.uint8), 4 * _BLOCK
-    counts = (
-        np.count_nonzero(view[n : n + step] == ord(end))
-        for n in range(0, len(view), step)
-    )
-    return int(sum(counts) + (data[-1:] != end))
-
-
 def _split_even_rows(
-    data: Any, dialect: dict[str, Any], width: int, quoted: bool
+    data: Any, dialect: dict[str, Any], width: int, quoted: bool, is_checked: bool
 ) -> tuple[Any, dict[int, list[str]]]:
     """Return the rows of that width as an Arrow table, and the others by number."""
     arrow, arrow_csv = (
@@ -196,7 +205,8 @@ def _split_even_rows(
                 invalid_row_handler=handler,
             ),
             arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, arrow.large_string())
+                check_utf8=not is_checked,
+                column_types=dict.fromkeys(names, arrow.large_string()),
             ),
         )
 

@@ -1,16 +1,19 @@
 """A file as a grid of text, and the limits on its size."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from skhousing._utils.optional import import_extra
+from skhousing._utils.threads import count_threads
 
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELL = 8 * 2**30, 50_000_000, 2000, 1_000_000
 # Real tables expand to under 50 times their files. A small file may expand further.
 _MAX_EXPANSION, _ALWAYS_ALLOWED = 100, 2**28
+_RUN = 10_000  # rows
 _TOO_BIG = "Split it, or read it with Dask and use skhousing.distributed."
 
 
@@ -46,29 +49,52 @@ def check_limits(
 
 @dataclass
 class Grid:
-    """Cells of text, indexed by the file's row numbers, before any is taken for a header."""
+    """An Arrow table of text, before anything is taken for a header or a number."""
 
-    cells: pd.DataFrame
-    filled: np.ndarray  # of shape (n_columns, n_rows)
+    table: Any
+    first_row: int = 1  # as the file numbers it
     separator: str | None = None
     encoding: str | None = None
     notes: list[str] = field(default_factory=list)
-    short_rows: dict[int, int] = field(default_factory=dict)  # how many cells each had
+    short_rows: dict[int, int] = field(default_factory=dict)  # the cells that each had
 
-    @classmethod
-    def of(cls, table: Any, first_row: int = 1, **fields: Any) -> Self:
-        """Make a grid of an Arrow table of text."""
-        compute, filled = (
-            import_extra("pyarrow.compute", "cli"),
-            np.empty(table.shape[::-1], bool),
+    def __post_init__(self) -> None:
+        self._compute = import_extra("pyarrow.compute", "cli")
+        with ThreadPoolExecutor(count_threads(None)) as pool:
+            self.filled = np.array(
+                list(pool.map(self._find_filled, self.table.columns))
+            )
+        self.cells = self.table.to_pandas(
+            types_mapper=lambda _: pd.StringDtype("pyarrow")
         )
-        for position, column in enumerate(table.columns):
-            lengths = compute.binary_length(column).to_numpy()
-            check_limits(0, cell=lengths.max(initial=0))
-            np.greater(lengths, 0, out=filled[position])
-        cells = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
-        cells.index += first_row
-        return cls(cells, filled, **fields)
+        self.cells.index += self.first_row
+
+    def _find_filled(self, column: Any) -> np.ndarray:
+        lengths = self._compute.binary_length(column).to_numpy()
+        check_limits(0, cell=lengths.max(initial=0))
+        return lengths > 0
+
+    def count_cells(self) -> np.ndarray:
+        """Count each row's filled cells, and none in a row that has only spaces."""
+        counts = self.filled.sum(axis=0, dtype=np.int16)
+        # The fullest column rules out nearly all such rows.
+        fullest = np.argmax(self.filled[:, :_RUN].sum(axis=1))
+        spaces = self._compute.utf8_is_space(self.table[int(fullest)]).to_numpy()
+        rows = np.flatnonzero((spaces | ~self.filled[fullest]) & (counts > 0))
+        counts[rows[(self.take(rows) == "").all(axis=1)]] = 0
+        return counts
+
+    def take(self, rows: np.ndarray) -> np.ndarray:
+        """Return some rows, in order, as Python strings with no space at their ends."""
+        cells = [np.empty((0, len(self.filled)), dtype=object)]
+        # Arrow would join a column's chunks to take from them; a run of rows is a view.
+        for run in filter(
+            len, np.split(rows, np.flatnonzero(np.diff(rows) > _RUN) + 1)
+        ):
+            part = self.table[run[0] : run[-1] + 1].take(run - run[0])
+            columns = map(self._compute.utf8_trim_whitespace, part.columns)
+            cells.append(np.column_stack([column.to_numpy() for column in columns]))
+        return np.concatenate(cells)
 
 
 def to_arrow(rows: list[list[str]], width: int) -> Any:

@@ -14,9 +14,9 @@ from skhousing.io._delimited import read_delimited
 from skhousing.io._grid import check_limits
 from skhousing.io._layout import find_sales
 from skhousing.io._parquet import read_parquet
-from skhousing.io._points import split_points
 from skhousing.io._typing import Hints, type_columns
 from skhousing.io._workbook import read_workbook
+from skhousing.schema import split_points
 from skhousing.schema.names import plain_name
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -120,33 +120,32 @@ def read_sales(
             text, notes = table, grid.notes + notes
         if kinds == "raw":
             return table.reset_index(drop=True)
-        given = _by_column(given, table)
-        formats, units = (
-            _by_column(like.get(key, {}), table) for key in ("formats", "units")
-        )
-        separator = grid.separator if grid else None
-        typed = type_columns(
-            text, Hints(given, decimal, dayfirst, separator, formats, units)
-        )
+        settings = given, like.get("formats", {}), like.get("units", {})
+        given, formats, units = (_by_column(one, table) for one in settings)
+        hints = Hints(given, formats, units, decimal, dayfirst, grid and grid.separator)
+        typed = type_columns(text, hints)
     except ValueError as error:
         raise ValueError(f"Cannot read {file.name}. {error}") from error
 
-    for note in typed.notes:
-        warnings.warn(f"{file.name}: {note}", ReadingWarning, stacklevel=2)
     columns: dict[str, Any] = {}
     for name in table:
-        column = pd.Series(
-            typed.columns.get(name, table[name].array), name=name, copy=False
-        )
-        is_text = name in text and column.dtype.kind not in "ifM"
-        points = split_points(column, [*table, *columns]) if is_text else {}
-        columns |= points if points and name not in given else {name: column} | points
+        columns[name] = typed[name].values if name in typed else table[name].array
+        if name in typed and columns[name].dtype.kind not in "ifM":
+            points = split_points(
+                pd.Series(columns[name], name=name), [*table, *columns]
+            )
+            columns |= points
+            if points and name not in given:
+                del columns[name]
+    for note in (note for column in typed.values() for note in column.notes):
+        warnings.warn(f"{file.name}: {note}", ReadingWarning, stacklevel=2)
+        notes.append(note)
     sales = pd.DataFrame(columns, copy=False)
     sales.attrs = {
-        "notes": notes + typed.notes,
-        "units": typed.units,
-        "formats": typed.formats,
-        "encoding": grid.encoding if grid else None,
+        "notes": notes,
+        "units": {name: one.unit for name, one in typed.items() if one.unit},
+        "formats": {name: one.format for name, one in typed.items() if one.format},
+        "encoding": grid and grid.encoding,
     }
     return sales
 

@@ -1,6 +1,5 @@
 """Decide whether each column of text holds numbers, dates or text."""
 
-import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -9,23 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skhousing._utils import locales
 from skhousing._utils.cells import Cells, is_blank, matches, name_rows
 from skhousing._utils.dates import Dates, looks_like_dates
 from skhousing._utils.frames import MAX_EXACT_INTEGER
 from skhousing._utils.options import setting
 from skhousing._utils.threads import count_threads
-from skhousing.io._numbers import MarkClues, Numbers, read_plain
-from skhousing.schema import holds_codes, is_mostly_readable, names
+from skhousing._utils.worded_dates import undo_dates
+from skhousing.io._plain import read_plain
+from skhousing.schema import holds_codes, is_mostly_readable, levels, names
+from skhousing.schema.amounts import MarkClues, Numbers
 
 _SAMPLE = 2000
 _MIN_READABLE = 0.25  # of a sample, for the whole column to be tried
 _DAY_ORDERS = {"dmy": True, "mdy": False}
-# What a spreadsheet makes of 7.83 and of 7.03, where a stop may part a date.
-_MONTH_AND_YEAR, _DAY_AND_MONTH = (
-    r"([^\d .-]{3,5})[.-](\d\d)",
-    r"\d\d?[.-]([^\d .-]{3,5})",
-)
 
 
 @dataclass
@@ -33,232 +28,171 @@ class Hints:
     """What the user says of a file, and what an earlier file showed, by column."""
 
     kinds: Mapping[str, str]
+    formats: Mapping[str, str]
+    units: Mapping[str, str]
     decimal: str | None
     dayfirst: bool | None
     separator: str | None
-    formats: Mapping[str, str]
-    units: Mapping[str, str]
+
+    def inherited(self, name: str, choices: set[str], in_file: set[Any]) -> Any:
+        """Return a column's earlier format, unless this file shows a way of its own."""
+        earlier = choices.intersection(self.formats.values())
+        if len(earlier) == 1:
+            return None if len(in_file) == 1 else earlier.pop()
+        return self.formats[name] if self.formats.get(name) in choices else None
 
 
 @dataclass
-class Typed:
-    """Typed columns, how they were written, and warnings of what was not read."""
+class Column:
+    """A column's values, or its reader until the other columns have had their say."""
 
-    columns: dict[str, Any] = field(default_factory=dict)
-    units: dict[str, str] = field(default_factory=dict)
-    formats: dict[str, str] = field(default_factory=dict)
+    values: Any = None
+    reader: Numbers | Dates | None = None
+    format: str | None = None  # a decimal mark, or an order such as "dmy"
+    unit: str = ""
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass
-class _Finished:
-    """A column that needs nothing from the others, and any decimal mark it shows."""
-
-    values: Any
-    shown: set[str]
-
-    def marks(self) -> set[str]:
-        return self.shown
-
-
-def type_columns(text: pd.DataFrame, hints: Hints) -> Typed:
+def type_columns(text: pd.DataFrame, hints: Hints) -> dict[str, Column]:
     """Read each column. What one column makes plain settles doubts in the others."""
-    typed, notes = Typed(), {name: list[str]() for name in text}
     with ThreadPoolExecutor(count_threads(None)) as pool:
-        readers = list(
-            pool.map(lambda item: _reader(item[1], hints, notes[item[0]]), text.items())
-        )
-    marks = set().union(*(r.marks() for r in readers if not isinstance(r, Dates)))
-    orders = set().union(*(r.orders() for r in readers if isinstance(r, Dates)))
-    for name, reader in zip(text, readers, strict=True):
-        typed.notes += notes[name]
-        if isinstance(reader, _Finished):
-            typed.columns[name], written = reader.values, _only(reader.shown)
-        else:
-            if isinstance(reader, Dates):
-                values, written = _read_dates(reader, hints, orders)
-            else:
-                if unit := reader.find_unit(hints.units.get(name, "")):
-                    typed.units[name] = unit
-                inherited = _inherited(hints, name, {".", ","}, marks)
-                clues = MarkClues(hints.decimal, marks, inherited, hints.separator)
-                values = _narrow(reader.read(unit, clues))
-                written = reader.mark or _only(reader.marks())
-            typed.columns[name] = values[reader.cells.codes]
-            typed.notes += _report_unread(reader, values)
-        if written:
-            typed.formats[name] = written
-    return typed
+        found = list(pool.map(lambda item: _examine(item[1], hints), text.items()))
+    marks, orders = {one.format for one in found if one.format}, set()
+    for one in found:
+        marks |= one.reader.marks() if isinstance(one.reader, Numbers) else set()
+        orders |= one.reader.orders() if isinstance(one.reader, Dates) else set()
+    for one in found:
+        if isinstance(one.reader, Dates):
+            _read_dates(one, one.reader, hints, orders)
+        elif one.reader:
+            _read_numbers(one, one.reader, hints, marks)
+    return dict(zip(text, found, strict=True))
 
 
-def _only(options: set[Any]) -> Any:
-    return next(iter(options)) if len(options) == 1 else None
-
-
-def _inherited(hints: Hints, name: str, choices: set[str], in_file: set[Any]) -> Any:
-    """Return how the earlier file wrote a column, unless this file shows its own way."""
-    earlier = {hints.formats.get(name)} & choices or set(
-        hints.formats.values()
-    ) & choices
-    # Where the earlier file had both ways, this one's other columns say nothing.
-    uniform = len(set(hints.formats.values()) & choices) == 1
-    return None if uniform and len(in_file) == 1 else _only(earlier)
-
-
-def _read_dates(
-    dates: Dates, hints: Hints, orders: set[bool]
-) -> tuple[np.ndarray, str | None]:
-    if inherited := _inherited(hints, dates.cells.name, set(_DAY_ORDERS), orders):
+def _read_dates(column: Column, dates: Dates, hints: Hints, orders: set[bool]) -> None:
+    if inherited := hints.inherited(dates.cells.name, set(_DAY_ORDERS), orders):
         orders = {_DAY_ORDERS[inherited]}
-    mend = (
-        f"Say which, with {setting('dayfirst', True)} or {setting('dayfirst', False)}."
-    )
-    values, dayfirst = (
-        dates.read(hints.dayfirst, orders, mend),
-        dates.find_order(hints.dayfirst, orders),
-    )
-    if dates.parts.empty or dayfirst is None:
-        return values, "ymd" if dates.year_first else None
-    return values, "dmy" if dayfirst else "mdy"
+    either = " or ".join(setting("dayfirst", value) for value in (True, False))
+    values = dates.read(hints.dayfirst, orders, f"Say which, with {either}.")
+    dayfirst = dates.find_order(hints.dayfirst, orders)
+    if dates.year_first:
+        column.format = "ymd"
+    elif len(dates.parts) and dayfirst is not None:
+        column.format = "dmy" if dayfirst else "mdy"
+    _finish(column, dates.cells, values, "dates")
 
 
-def _report_unread(reader: Numbers | Dates, values: np.ndarray) -> list[str]:
-    cells, kind = reader.cells, "dates" if isinstance(reader, Dates) else "numbers"
-    if not (unread := pd.isna(values) & ~is_blank(cells.distinct)).any():
-        return []
-    return [
-        f"Column {cells.name!r} has cells that are not {kind}, such as "
-        f"{cells.distinct[unread].iloc[0][:40]!r}, so they are missing: "
-        f"{name_rows(cells.rows[unread[cells.codes]])}."
-    ]
+def _read_numbers(
+    column: Column, numbers: Numbers, hints: Hints, marks: set[str]
+) -> None:
+    name = numbers.cells.name
+    inherited = hints.inherited(name, {".", ","}, marks)
+    clues = MarkClues(hints.decimal, marks, inherited, hints.separator)
+    column.unit = numbers.find_unit(hints.units.get(name, ""))
+    values, column.format = numbers.read(column.unit, clues)
+    _finish(column, numbers.cells, _narrow(values), "numbers")
+
+
+def _finish(column: Column, cells: Cells, values: np.ndarray, kind: str) -> None:
+    column.values = values[cells.codes]
+    if (unread := pd.isna(values) & ~is_blank(cells.distinct)).any():
+        column.notes.append(
+            f"Column {cells.name!r} has cells that are not {kind}, such as "
+            f"{cells.distinct[unread].iloc[0][:40]!r}, so they are missing: "
+            f"{name_rows(cells.rows[unread[cells.codes]])}."
+        )
 
 
 def _narrow(values: np.ndarray) -> np.ndarray:
     """Make whole numbers integers."""
-    whole = (values[:100] % 1 == 0).all() and (values == values.round()).all()
-    return (
-        values.astype(np.int64)
-        if whole and np.abs(values).max() < MAX_EXACT_INTEGER
-        else values
-    )
+    if (values[:_SAMPLE] % 1 != 0).any() or not values.max() < MAX_EXACT_INTEGER:
+        return values
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    return whole if np.array_equal(whole, values) else values
 
 
-def _reader(
-    column: pd.Series, hints: Hints, notes: list[str]
-) -> Numbers | Dates | _Finished:
-    """Return the reading that fits all but a few of a column's cells."""
-    name = str(column.name)
-    kind = hints.kinds.get(name) or ("text" if holds_codes(column) else None)
-    maybe_plain = kind == "number" or (kind is None and not names.is_date(name))
-    if maybe_plain and (plain := read_plain(column)):
-        return _Finished(_narrow(plain[0]) if plain[1] else plain[0], plain[1])
-    cells = Cells.of(column)
+def _examine(text: pd.Series, hints: Hints) -> Column:
+    """Find the reading that fits all but a few of a column's cells."""
+    name = str(text.name)
+    kind = hints.kinds.get(name) or ("text" if holds_codes(text) else None)
+    is_date = kind == "date" or (kind is None and names.is_date(name))
+    if kind != "text" and not is_date and (plain := read_plain(text)):
+        values, mark = plain
+        return Column(_narrow(values) if mark else values, format=mark)
+    cells, column = Cells.of(text), Column()
     # A look at some values spares a column of addresses the slow patterns.
     sample = cells.distinct.iloc[:_SAMPLE]
-    sample = sample[~is_blank(sample)]
-    is_date = kind == "date" or (kind is None and names.is_date(name))
-    if is_date or (
-        kind is None and looks_like_dates(sample).mean() > _MIN_READABLE
-        if len(sample)
-        else False
-    ):
-        year_first = (
-            False
-            if hints.dayfirst is not None
-            else hints.formats.get(name) == "ymd" or None
+    sample = sample[~is_blank(sample)].rename(name)
+    least = _MIN_READABLE * len(sample)
+    if is_date or (kind is None and looks_like_dates(sample).sum() > least):
+        year_first = True if hints.formats.get(name) == "ymd" else None
+        dates = Dates.of(
+            cells, is_date, year_first if hints.dayfirst is None else False
         )
-        dates = Dates.of(cells, is_date, year_first)
         if kind == "date" or is_mostly_readable(cells, dates.valid):
-            return dates
+            return Column(reader=dates)
     if kind == "number":
-        return Numbers.of(_undo_dates(cells, notes)[0])
-    numbers = kind is None and _guess_numbers(cells, sample, notes)
-    return numbers or _Finished(_tidy_text(cells), set())
+        column = _as_numbers(cells, forced=True)
+    elif kind is None and Numbers.of(Cells.of(sample)).valid.sum() >= least:
+        column = _as_numbers(cells, forced=False)
+    return column if column.reader else replace(column, values=_tidy_text(cells, text))
 
 
-def _guess_numbers(cells: Cells, sample: pd.Series, notes: list[str]) -> Numbers | None:
-    name = cells.name
-    if Numbers.of(Cells.of(sample.rename(name))).valid.sum() < _MIN_READABLE * len(
-        sample
-    ):
-        return None
-    if matches(cells.distinct, r"0\d{2,}|\d{16,}").any() and not names.is_price(name):
-        return None
-    mended, lost = _undo_dates(cells, notes)
-    numbers = Numbers.of(mended)
-    stray = ~(numbers.valid | lost | is_blank(cells.distinct))
+def _as_numbers(cells: Cells, forced: bool) -> Column:
+    name, text = cells.name, cells.distinct
+    if not (forced or names.is_price(name)) and matches(text, r"0\d{2,}|\d{16,}").any():
+        return Column()
+    undone = undo_dates(text)
+    mended = text.index.isin(undone.index[undone != ""])
+    numbers = Numbers.of(replace(cells, distinct=text.mask(mended, undone)))
+    readable = numbers.valid | text.index.isin(undone.index)
+    stray = ~(readable | is_blank(text))
     # Beside "3 rooms" or "1Story", even a rare word is a level.
-    is_level = (
-        (numbers.labelled & numbers.valid).any()
-        and stray.any()
-        and not names.is_price(name)
-    )
-    if not is_level and is_mostly_readable(cells, numbers.valid | lost):
-        return numbers
+    has_labels = (numbers.labelled & numbers.valid).any()
+    has_levels = has_labels and stray.any() and not names.is_price(name)
+    if forced or (not has_levels and is_mostly_readable(cells, readable)):
+        column = Column(reader=numbers)
+        if mended.any():
+            column.notes.append(
+                f"Column {name!r} has numbers that a spreadsheet turned into dates, such "
+                f"as {cells.show(mended)}. They are read as the numbers that were typed."
+            )
+        return column
     if (
         numbers.marks()
-        and cells.count(numbers.valid & ~numbers.labelled) > cells.count(stray) > 0
+        and not has_labels
+        and cells.count(readable) > cells.count(stray)
     ):
-        notes.append(
-            f"Column {name!r} is mostly numbers, but is read as text because of cells "
-            f"such as {cells.show(stray)}."
+        note = (
+            f"Column {name!r} is mostly numbers, but is read as text for cells such as"
         )
-    return None
+        return Column(notes=[f"{note} {cells.show(stray)}."])
+    return Column()
 
 
-def _undo_dates(cells: Cells, notes: list[str]) -> tuple[Cells, np.ndarray]:
-    """Turn "Jul.83" back into 7.83, and mark "07.Mar", which was either 7.3 or 7.03."""
-    text, lost = cells.distinct, np.zeros(len(cells.distinct), dtype=bool)
-    mended = {}
-    if (fractions := text[matches(text, r"\d+[.,]\d+")]).empty:
-        return cells, lost
-    mark = "," if "," in fractions.iloc[0] else "."
-    for position, cell in text[
-        matches(text, r"\D{3,5}[.-]\d\d|\d\d?[.-]\D{3,5}")
-    ].items():
-        parts = re.fullmatch(_MONTH_AND_YEAR, cell) or re.fullmatch(
-            _DAY_AND_MONTH, cell
-        )
-        if parts and (month := locales.months().get(locales.without_accents(parts[1]))):
-            if parts.lastindex == 2:
-                mended[position] = f"{month}{mark}{parts[2]}"
-            else:
-                lost[position] = True
-    if not mended:
-        return cells, lost
-    changed = text.index.isin(list(mended))
-    notes.append(
-        f"Column {cells.name!r} has numbers that a spreadsheet turned into dates, such "
-        f"as {cells.show(changed)}, which is read as {mended[min(mended)]}."
-    )
-    return replace(cells, distinct=text.mask(changed, pd.Series(mended))), lost
-
-
-def _tidy_text(cells: Cells) -> Any:
-    """Give text that differs only in case or spacing its commonest spelling."""
-    text = cells.distinct
-    # A spreadsheet's way to keep zeros is ="007".
-    if text.str.startswith('="').any():
+def _tidy_text(cells: Cells, written: pd.Series) -> Any:
+    """Undo what spreadsheets do to codes, and give each level one spelling."""
+    name, text = cells.name, cells.distinct
+    if text[:_SAMPLE].str.startswith('="').any():  # their way to keep zeros: ="007"
         text = text.str.replace('^="(.*)"$', r"\1", regex=True)
-    if (names.is_code(cells.name) or names.may_be_id(cells.name)) and text.str.endswith(
-        ".0"
-    ).any():
+    is_id = names.is_id(name) or names.may_be_id(name)
+    is_code = (
+        is_id
+        or names.is_code(name)
+        or names.is_place(name)
+        or names.is_house_number(name)
+    )
+    if is_code and text[:_SAMPLE].str.endswith(".0").any():
         text = text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     # Values that hardly repeat, such as addresses, have no levels to merge.
     unique = len(text) == len(cells.codes) > _SAMPLE
-    if not (unique or names.is_id(cells.name) or names.may_be_id(cells.name)):
-        text = text.str.replace("[ \t\r\n\u00a0]{2,}|[\t\r\n\u00a0]", " ", regex=True)
-        text = text.str.normalize("NFC")
-        groups, keys = pd.factorize(
-            text.str.normalize("NFKC").str.lower().str.rstrip(".")
-        )
-        if len(keys) < len(text):
-            commonest_first = np.lexsort((-np.bincount(cells.codes), groups))
-            leaders = commonest_first[
-                np.unique(groups[commonest_first], return_index=True)[1]
-            ]
-            text = text.iloc[leaders[groups]].reset_index(drop=True)
+    if not (unique or is_id):
+        text = levels.merge_spellings(text, cells.codes)
     # The usual text dtype of this pandas, in which comparing with a gap is False.
-    blank, text = is_blank(text), text.astype(str)
+    blank = is_blank(text)
+    if not (blank.any() or cells.was_stripped) and text.equals(cells.distinct):
+        return written.astype(str).array
+    text = text.astype(str)
     text = text.mask(blank) if blank.any() else text
     return text.array if unique else text.array.take(cells.codes)

@@ -63,7 +63,7 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
         return cell.value if isinstance(cell, calamine.CellError) else cell_text(cell)
 
     rows = [list(map(as_text, row)) for row in fullest.to_python(preserve_errors=True)]
-    grid = Grid.of(to_arrow(rows, fullest.width), first_row=fullest.start[0] + 1)
+    grid = Grid(to_arrow(rows, fullest.width), first_row=fullest.start[0] + 1)
     if len(sheets) > 1:
         grid.notes.append(f"Read sheet {fullest.name!r}, the fullest of {len(sheets)}.")
     return grid

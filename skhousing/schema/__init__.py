@@ -5,7 +5,15 @@ An estimator calls :func:`fit_schema` in ``fit``, and :func:`read_homes` afterwa
 function that is given a model calls :func:`find_schema`.
 """
 
-from skhousing.schema import affixes, levels, names, numerals, quantities, units
+from skhousing.schema import (
+    affixes,
+    amounts,
+    levels,
+    names,
+    numerals,
+    quantities,
+    units,
+)
 from skhousing.schema._address_fields import Area
 from skhousing.schema._blanks import Blanks, find_blanks
 from skhousing.schema._clock import Clock, find_false_dates, last_sale_year
@@ -37,15 +45,16 @@ from skhousing.schema._identity import (
 from skhousing.schema._infer import infer_schema
 from skhousing.schema._kinds import holds_codes, infer_kinds, is_mostly_readable
 from skhousing.schema._leaks import find_leaks
+from skhousing.schema._points import split_points
 from skhousing.schema._schema import Schema
-from skhousing.schema._shared_prices import find_shared_prices
-from skhousing.schema._usual_prices import find_floor_area
 from skhousing.schema._screening import (
     ScreeningWarning,
     find_nominal_prices,
     fit_screened_schema,
     screen_columns,
 )
+from skhousing.schema._shared_prices import find_shared_prices
+from skhousing.schema._usual_prices import find_floor_area
 from skhousing.schema._words import to_words
 
 __all__ = [
@@ -65,6 +74,7 @@ __all__ = [
     "add_absent_columns",
     "affixes",
     "align_homes",
+    "amounts",
     "check_role_names",
     "find_blanks",
     "find_duplicates",
@@ -93,6 +103,7 @@ __all__ = [
     "quantities",
     "read_homes",
     "screen_columns",
+    "split_points",
     "takes_roles",
     "to_words",
     "units",

@@ -29,6 +29,21 @@ def factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return codes, [*map(_level, values.tolist()), MISSING]
 
 
+def merge_spellings(text: pd.Series, codes: np.ndarray) -> pd.Series:
+    """Give the values that differ only in case or spacing their commonest spelling.
+
+    Row ``i`` of the column holds ``text[codes[i]]``.
+    """
+    text = text.str.replace("[ \t\r\n\u00a0]{2,}|[\t\r\n\u00a0]", " ", regex=True)
+    text = text.str.normalize("NFC")
+    groups, keys = pd.factorize(text.str.normalize("NFKC").str.lower().str.rstrip("."))
+    if len(keys) == len(text):
+        return text
+    commonest_first = np.lexsort((-np.bincount(codes), groups))
+    leaders = commonest_first[np.unique(groups[commonest_first], return_index=True)[1]]
+    return text.iloc[leaders[groups]].reset_index(drop=True)
+
+
 def sort_levels(levels: Iterable[str]) -> np.ndarray:
     """Order levels: whole numbers by value, then text without regard to case."""
 

@@ -1,4 +1,4 @@
-"""Money, areas and plain numbers, in the spellings of many countries."""
+"""A column of money, areas or plain numbers, in the spellings of many countries."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.cells import Cells, matches, plain_digits
-from skhousing._utils.frames import MAX_EXACT_INTEGER
 from skhousing._utils.options import setting
 from skhousing.schema import names, units
 from skhousing.schema.affixes import Affixes, read_affixes
@@ -53,7 +52,6 @@ class Numbers:
     comma: np.ndarray
     forms: list[Affixes]
     form: np.ndarray
-    mark: str | None = None  # the decimal mark, if reading had to choose one
 
     @classmethod
     def of(cls, cells: Cells) -> "Numbers":
@@ -129,8 +127,9 @@ class Numbers:
             )
         return stated or written[0]
 
-    def read(self, unit: str, clues: MarkClues) -> np.ndarray:
-        """Return the distinct values as numbers, in a unit."""
+    def read(self, unit: str, clues: MarkClues) -> tuple[np.ndarray, str | None]:
+        """Return the distinct values as numbers in a unit, and any decimal mark."""
+        used = self.marks().pop() if len(self.marks()) == 1 else None
         factors = [
             units.factor(one.unit, unit) if one.unit else 1 for one in self.forms
         ]
@@ -144,11 +143,11 @@ class Numbers:
             money = (
                 bool(units.find_currencies(unit)) and (abs(scales[unsure]) == 1).all()
             )
-            self.mark = self._choose_mark(unsure, bool(money), clues)
-            by_comma |= unsure & (self.mark == ",")
+            used = self._choose_mark(unsure, bool(money), clues)
+            by_comma |= unsure & (used == ",")
             if len(self.marks()) == 1:
                 # A cell that was outvoted, such as 250,00 among 250,000, is a slip.
-                scales[~(self.comma if self.mark == "," else self.point)] = np.nan
+                scales[~(self.comma if used == "," else self.point)] = np.nan
 
         values, plain = np.full(len(self.bare), np.nan), self.plain & ~by_comma
         values[plain] = _to_floats(self.bare[plain])
@@ -157,7 +156,7 @@ class Numbers:
             values[chosen] = _to_floats(digits.str.replace(",", "."))
         values = np.where(np.isfinite(values), values, np.nan) * scales + offsets
         # 1.183 crore is a whole number, which the product of two floats may just miss.
-        return np.where(abs(scales) >= 1e3, values.round(4), values)
+        return np.where(abs(scales) >= 1e3, values.round(4), values), used
 
     def _choose_mark(self, unsure: np.ndarray, money: bool, clues: MarkClues) -> str:
         """Settle 1.234 by the column, then the user, its meaning, the file, the sales."""
@@ -197,39 +196,6 @@ class Numbers:
         """Return whether cells like 250.00 are too few to make 250.000 a decimal."""
         n_sure = self.cells.count(self.point ^ self.comma)
         return n_sure < _FEWEST_SHORTER * self.cells.count(unsure)
-
-
-def read_plain(column: pd.Series) -> tuple[np.ndarray, set[str]] | None:
-    """Read a column of bare numbers at once, with its decimal mark, or return None."""
-    top = column.iloc[:1000]
-    top = top[top != ""]
-    if top.empty or not matches(top, r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?").all():
-        return None
-    whole = matches(top, r"-?\d+")
-    if not whole.all() and matches(top[~whole], _EITHER).mean() > 0.5:
-        return None
-    dtype = "int64[pyarrow]" if whole.all() else "float64[pyarrow]"
-    if (values := _cast(column, dtype)) is None:
-        values = _cast(column.mask(column == ""), dtype)
-    if values is None:
-        return None
-    if not whole.all():
-        floats = values.to_numpy(float, na_value=np.nan)
-        return None if np.isinf(floats).any() else (floats, {"."})
-    numbers = (
-        values.to_numpy(float, na_value=np.nan)
-        if values.hasnans
-        else values.to_numpy(np.int64)
-    )
-    padded = column.str.startswith("0").sum() > np.count_nonzero(numbers == 0)
-    return None if padded or values.max() > MAX_EXACT_INTEGER else (numbers, set())
-
-
-def _cast(column: pd.Series, dtype: str) -> pd.Series | None:
-    try:
-        return column.astype(dtype)
-    except ValueError:
-        return None
 
 
 def _to_floats(text: pd.Series) -> np.ndarray:
