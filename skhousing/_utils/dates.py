@@ -22,6 +22,7 @@ COMPACT = rf"{YEAR}[01]\d[0-3]\d"
 _SERIAL = r"[2-6]\d{4}(?:\.\d+)?"  # a spreadsheet's count of days, 1954 to 2091
 _END_OF_TIME = "2199-12-31"  # as pandas 2 reads no year beyond 2262
 _LAST_DAYS = range(28, 32)
+_MAX_TYPOS = 0.1  # of the dates; more impossible days than this are years
 _MIN_DATES_TO_COMPARE = 10  # the spreads of their first and last numbers
 
 
@@ -37,7 +38,7 @@ def _has_year_first(parts: pd.DataFrame, given: bool | None) -> bool:
     first, middle, last = (parts[position] for position in range(3))
     if parts.empty or middle.max() > 12 or last.max() > _LAST_DAYS[-1]:
         return False
-    if (first > _LAST_DAYS[-1]).mean() > 0.5:
+    if (first > _LAST_DAYS[-1]).mean() > _MAX_TYPOS:
         return True
     if given is not None:
         return given

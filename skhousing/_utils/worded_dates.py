@@ -14,8 +14,8 @@ YEAR = r"(?:1[6-9]|2[01])\d\d"
 _LETTER = r"[^\x00-\x40\x5b-\x60\x7b-\x7f]"
 _TIME_OF_DAY = r"[ T,]+\d\d?:\d\d.*$"
 _SHAPE = rf"\D*(?:\d{{1,4}}(?:\D+\d{{1,4}}){{1,2}}|{YEAR})\D*"
-# With a sign after each number: Chinese, Japanese and Korean.
-_MARKED = re.compile(rf"({YEAR}) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일号])?")
+# With a sign after each number, and any weekday: Chinese, Japanese and Korean.
+_MARKED = re.compile(rf"({YEAR}) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일号]\D*)?")
 _MAX_LENGTH = 48  # characters, with a weekday
 _MAX_FILLER = 4  # letters in a word that only joins, such as "th", "de" or "года"
 

@@ -17,7 +17,7 @@ import numpy as np
 from skhousing._utils.optional import import_extra
 from skhousing._utils.options import option, setting
 from skhousing._utils.threads import count_threads
-from skhousing.io._grid import MAX_CELL, Grid, check_limits, to_arrow
+from skhousing.io._grid import CELL_BYTES, MAX_CELL, Grid, check_limits, to_arrow
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 # Given every choice, the detector takes Western European text for rarer code pages.
@@ -33,7 +33,6 @@ _CODE_PAGES = [
     "cp932",
     "cp949",
 ]
-_CELL_BYTES = 8  # that Arrow takes for a cell, even an empty one
 _MAX_NULLS = 0.002  # of the characters; with more, the file is not text
 _SEPARATORS = ",;\t|"
 _SAMPLE_LINES, _SNIFFED_CHARACTERS = 50, 50_000
@@ -112,7 +111,7 @@ def _read_utf8(data: Any, sep: str | None, n_lines: int, is_checked: bool) -> Gr
     # A header may be longer than the usual row, but no later row may.
     usual = mode(n for n in widths if n > 1 or max(widths) == 1)
     width = max(widths[: widths.index(usual) + 1])
-    check_limits(len(data), columns=width, expanded=_CELL_BYTES * n_lines * width)
+    check_limits(len(data), columns=width, expanded=CELL_BYTES * n_lines * width)
 
     quoted = data.find(dialect["quotechar"].encode()) >= 0
     if sample != _split(lines, dialect, skip_spaces=False):

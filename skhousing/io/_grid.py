@@ -13,6 +13,7 @@ from skhousing._utils.threads import count_threads
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELL = 8 * 2**30, 50_000_000, 2000, 1_000_000
 # Real tables expand to under 50 times their files. A small file may expand further.
 _MAX_EXPANSION, _ALWAYS_ALLOWED = 100, 2**28
+CELL_BYTES = 8  # that Arrow takes for a cell, even an empty one
 _RUN = 10_000  # rows
 _TOO_BIG = "Split it, or read it with Dask and use skhousing.distributed."
 

@@ -1,5 +1,6 @@
 """Parquet as a table, with the columns whose types are still to be read."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.frames import MAX_EXACT_INTEGER
 from skhousing._utils.optional import import_extra
-from skhousing.io._grid import cell_text, check_limits
+from skhousing.io._grid import CELL_BYTES, cell_text, check_limits
 from skhousing.schema import holds_codes
 
 
@@ -16,7 +17,7 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the table, and as text its columns of text or codes."""
     arrow = import_extra("pyarrow", "cli")
     try:
-        table = _read_within_limits(path).to_pandas(integer_object_nulls=True)
+        table = _read_within_limits(path, arrow).to_pandas(integer_object_nulls=True)
     except (
         arrow.ArrowException,
         OSError,
@@ -55,34 +56,33 @@ def _is_long(column: pd.Series) -> bool:
     return whole and bool(column.dropna().max() > MAX_EXACT_INTEGER)
 
 
-def _read_within_limits(path: Path) -> Any:
-    parquet, compute = (
-        import_extra(f"pyarrow.{name}", "cli") for name in ("parquet", "compute")
-    )
+def _read_within_limits(path: Path, arrow: Any) -> Any:
+    parquet = import_extra("pyarrow.parquet", "cli")
     size, about = path.stat().st_size, parquet.read_metadata(path)
     check_limits(size, rows=about.num_rows, columns=about.num_columns)
-    expanded, repeated = 0, set()
-    for group in map(about.row_group, range(about.num_row_groups)):
-        for chunk, leaf in zip(
-            map(group.column, range(about.num_columns)), about.schema, strict=True
-        ):
-            expanded += max(
-                chunk.total_uncompressed_size, chunk.num_values * max(8, leaf.length)
-            )
-            if (
-                chunk.physical_type == "BYTE_ARRAY"
-                and chunk.has_dictionary_page
-                and leaf.path == leaf.name
-            ):
-                repeated.add(leaf.path)
+    expanded, repeated, groups = 0, set(), range(about.num_row_groups)
+    for group, position in product(groups, range(about.num_columns)):
+        chunk, leaf = about.row_group(group).column(position), about.schema[position]
+        as_values = chunk.num_values * max(CELL_BYTES, leaf.length)
+        expanded += max(chunk.total_uncompressed_size, as_values)
+        if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page:
+            repeated.add(leaf.path)
     check_limits(size, expanded=expanded)
     # Text that is stored once for many rows is measured before it is spread out.
-    table = parquet.ParquetFile(path, read_dictionary=list(repeated)).read()
-    for name in repeated:
-        for part in table[name].chunks:
-            lengths = compute.binary_length(part.dictionary).take(part.indices)
-            expanded += compute.sum(lengths).as_py() or 0
-            check_limits(
-                size, expanded=expanded, cell=compute.max(lengths).as_py() or 0
-            )
-    return table
+    file = parquet.ParquetFile(path, read_dictionary=list(repeated))
+    for group in groups:
+        for column in file.read_row_group(group, list(repeated)).columns:
+            expanded += sum(_count_text(chunk, arrow) for chunk in column.chunks)
+        check_limits(size, expanded=expanded)
+    return parquet.ParquetFile(path).read()
+
+
+def _count_text(array: Any, arrow: Any) -> int:
+    """Count the bytes that dictionaries stand for, even inside lists and records."""
+    if arrow.types.is_dictionary(array.type):
+        lengths = import_extra("pyarrow.compute", "cli").binary_length(array.dictionary)
+        check_limits(0, cell=lengths.to_numpy().max(initial=0))
+        return int(lengths.take(array.indices).drop_null().to_numpy().sum())
+    if arrow.types.is_struct(array.type):
+        return sum(_count_text(field, arrow) for field in array.flatten())
+    return _count_text(array.values, arrow) if hasattr(array, "values") else 0

@@ -20,6 +20,7 @@ from skhousing.schema import levels, names, numerals
 _SIGNS = re.compile("<=|>=|!=|==|[=<>]")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _PERIOD = re.compile(r"\d{4}(-\d\d|Q[1-4])?", re.IGNORECASE)
+_NUMBER = re.compile(r"\D{0,4}[\d., ]{1,30}\D{0,12}")  # with any currency or multiplier
 _VALUES_SHOWN = 8
 # An ordered comparison needs a column in which this share of the cells can be ordered.
 _MIN_READABLE = 0.5
@@ -87,18 +88,20 @@ class Condition:
         if stored_kind(column) == "category":
             column = self._read_text(column)
         if stored_kind(column) == "number":
-            return parse_numbers(column), *[self._read_number(value)] * 2
-        if _PERIOD.fullmatch(value):
-            period = pd.Period(value.upper())
-            ends = pd.Series([period.start_time, period.end_time.floor("D")])
-        else:
-            ends = parse_dates(pd.Series([value] * 2, name=self.column))[0]
-        if ends.isna().any():
-            raise self._error(
-                f"{value!r} is not a date, such as 2024, 2024-01 or 2024-01-31"
-            )
-        first, last = np.floor(to_days(ends))
+            number = self._read_number(value)
+            return parse_numbers(column), number, number
+        first, last = self._read_days(value)
         return np.floor(to_days(column)), first, last
+
+    def _read_days(self, value: str) -> np.ndarray:
+        try:
+            if not _PERIOD.fullmatch(value):
+                return np.floor(to_days(pd.Series([value or "?"] * 2)))
+            period = pd.Period(value.upper())
+            return np.floor(to_days(pd.Series([period.start_time, period.end_time])))
+        except ValueError as error:
+            problem = f"{value!r} is not a date like 2024, 2024-01 or 2024-01-31"
+            raise self._error(problem) from error
 
     def _read_text(self, column: pd.Series) -> pd.Series:
         least = _MIN_READABLE * (as_text(column) != "").sum()
@@ -111,7 +114,9 @@ class Condition:
         )
 
     def _read_number(self, value: str) -> float:
-        quantity = numerals.read_quantity(fold(value))
+        quantity = (
+            numerals.read_quantity(fold(value)) if _NUMBER.fullmatch(value) else None
+        )
         if quantity is None or quantity.unit or np.isnan(quantity.value):
             raise self._error(f"{value!r} is not a number, such as 250000 or 2.5")
         return quantity.value

@@ -5,8 +5,9 @@ from typing import NoReturn
 
 import pandas as pd
 
+from skhousing._utils.cells import matches
 from skhousing._utils.columns import as_text, find_containers, stored_kind
-from skhousing._utils.dates import parse_dates
+from skhousing._utils.dates import COMPACT, looks_like_dates
 from skhousing._utils.locales import fold
 from skhousing._utils.options import setting
 
@@ -31,19 +32,15 @@ _LAYOUTS = [
 
 
 def refuse_other_calendars(column: pd.Series) -> None:
-    """Raise if a column's cells run through months and days, but do not read as dates."""
+    """Raise if cells run through months and days, but do not read as dates."""
     column = column.iloc[:: 1 + len(column) // _PROBE].dropna()
     if stored_kind(column) == "date" or find_containers(column).any():
         return
-    text = as_text(column).str.removesuffix(".0")
-    cells = [fold(cell) for cell in text.unique() if cell not in ("", "0")]
-    if len(cells) < _MIN_MONTHS:
-        return
+    text = as_text(column).str.removesuffix(".0").drop_duplicates()
+    text = text[~text.isin(["", "0"])]
+    cells = list(map(fold, text))
     if any(_has_layout(cells, layout) for layout in _LAYOUTS):
-        try:
-            unread = parse_dates(text, dayfirst=True)[1]
-        except ValueError:
-            return  # They are dates in mixed orders, which has a message of its own.
+        unread = ~(looks_like_dates(text) | matches(text, COMPACT))
         if unread.mean() > 1 - _NEARLY_ALL:
             refuse_dates(column, text[unread].iloc[0])
 

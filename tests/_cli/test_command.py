@@ -1,3 +1,5 @@
+import errno
+import os
 import re
 import subprocess
 import sys
@@ -209,3 +211,73 @@ def test_a_table_past_the_limit_of_columns_is_refused(tmp_path, monkeypatch, cap
     pd.DataFrame([range(1001)] * 2).add_prefix("f").to_csv("sales.csv", index=False)
     assert main(["evaluate", "sales.csv"]) == 1
     assert "1,001 columns, and the limit is 1,000" in capsys.readouterr().err
+
+
+def test_where_chooses_the_sales_and_the_page_says_so(files, capsys):
+    where = ["--where", "property_type!=terraced", "--where", "sale_date>=2019"]
+    assert main(["value", "sales.csv", "homes.csv", "-q", *where]) == 0
+    n_rows = (files[0]["property_type"] == "terraced").sum()
+    assert (
+        f"Left out {n_rows} rows: not property_type!=terraced."
+        in capsys.readouterr().out
+    )
+    assert "not sale_date&gt;=2019" in page("values.html")
+
+
+def test_homes_are_read_like_the_sales(files):
+    sales, homes = (
+        files[0],
+        files[1][["sale_date", "area", "latitude", "longitude"]][:1],
+    )
+    points = (
+        "POINT ("
+        + sales.pop("longitude").astype(str)
+        + " "
+        + sales.pop("latitude").astype(str)
+        + ")"
+    )
+    sales = sales.assign(area=sales["area"].map("{:.1f} m²".format), at=points)
+    sales.to_csv("sales.csv", index=False, date_format="%d/%m/%Y")
+    point = f"POINT ({homes['longitude'].item()} {homes['latitude'].item()})"
+    Path("homes.csv").write_text(
+        f"sale_date,area,at\n01/02/2021,0.01 ha,{point}\n01/02/2021,100,{point}"
+    )
+    assert main(["value", "sales.csv", "homes.csv", "-q", "--own-dates"]) == 0
+    values = pd.read_csv("values.csv")
+    assert values["area"].tolist() == ["0.01 ha", "100"]
+    assert (values["valuation_date"] == "2021-02-01").all()
+    assert values["value"].nunique() == 1
+    assert not values["caution"].str.contains("latitude").any()
+
+
+def test_a_message_names_flags_and_leaves_columns_alone(files, capsys):
+    files[1].assign(asking_price=0).to_csv("homes.csv", index=False)
+    assert (
+        main(["value", "sales.csv", "homes.csv", "-q", "--asking", "asking_price"]) == 1
+    )
+    assert "but 'asking_price' is not" in capsys.readouterr().err
+    Path("homes.csv").write_text("1,2\n3,4\n")
+    assert main(["value", "sales.csv", "homes.csv"]) == 1
+    assert "with --homes-names." in capsys.readouterr().err
+
+
+def test_a_full_disk_gets_one_line(files, capsys, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    assert main(["value", "sales.csv", "homes.csv", "-q", "-o", "out.xlsx"]) == 1
+    assert (
+        capsys.readouterr().err
+        == "skhousing: error: No space left on device: out.xlsx\n"
+    )
+    assert sorted(map(str, Path().iterdir())) == ["homes.csv", "sales.csv"]
+
+
+def test_a_name_that_the_terminal_cannot_show(files):
+    files[0].assign(Łazienki=1).to_csv("sales.csv", index=False)
+    output = subprocess.check_output(
+        [sys.executable, "-m", "skhousing", "value", "sales.csv", "homes.csv", "-q"],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+    )
+    assert rb"'\u0141azienki'" in output

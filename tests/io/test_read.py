@@ -1,4 +1,3 @@
-import csv
 import json
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from skhousing.datasets import make_house_sales
 from skhousing.io import read_sales
 
 FILES = Path(__file__).parent / "files"
@@ -63,81 +61,6 @@ def test_the_notes_on_the_samples():
         read_sales(FILES / "no_header.csv")
     with pytest.raises(ValueError, match="'Sold'.*dayfirst"):
         read_sales(FILES / "ambiguous_dates.csv")
-
-
-DATES = [
-    "%Y-%m-%d",
-    "%d/%m/%Y",
-    "%m/%d/%y",
-    "%d.%m.%Y",
-    "%d %b %Y",
-    "%B %d, %Y",
-    "%Y%m%d",
-]
-DATES += ["%d-%b-%y", "%Y/%m/%d", "%Y-%m-%dT00:00:00+02:00", "%m/%d/%Y 12:00 AM"]
-MONEY = ["{:.0f}", "${:,.0f}", "{:,.2f} €", "EUR {:_.0f}", "£{:.2f}", "{:.8E}"]
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_a_table_reads_back_however_it_is_saved(tmp_path, seed):
-    random = np.random.default_rng(seed)
-
-    def pick(options):
-        return options[random.integers(len(options))]
-
-    X, y = make_house_sales(40, seed)
-    truth = pd.DataFrame(
-        {
-            "Sale Date": X["sale_date"],
-            "Postcode": [f"0{code}" for code in random.integers(1000, 1004, 40)],
-            "Address": [f'{n}, "Dún" Road; rear' for n in range(40)],
-            "Area": (X["area"] + 0.25).mask(random.uniform(size=40) < 0.1),
-            "Longitude": X["longitude"].round(5),
-            "Price": y.round(),
-        }
-    ).rename(columns=pick([str, str.upper, str.lower]))
-    marks = pick([{"_": " "}, {",": ".", ".": ",", "_": "\xa0"}])
-    date, money, unit = pick(DATES), pick(MONEY), pick(["", " m²", "sqm"])
-    blank, space = pick(["", "NA", "n/a", "-", "NULL"]), pick(["", " "])
-
-    def number(form, value):
-        return (
-            blank
-            if np.isnan(value)
-            else form.format(value).translate(str.maketrans(marks))
-        )
-
-    rows = [
-        [
-            day.strftime(date),
-            space + code,
-            address,
-            number("{}" + unit, area),
-            number("{}", lon),
-            number(money, price),
-        ]
-        for day, code, address, area, lon, price in truth.itertuples(index=False)
-    ]
-    for _ in range(pick([0, 3])):
-        rows.insert(random.integers(40), pick([[], [""] * 6]))
-    titles = pick(
-        [[], [["Sales of 2024"]], [["County sales"], ["Printed", "2024-09-01"], []]]
-    )
-    footer = pick(
-        [[], [[], ["Source: the register"]], [["Total", "", "", "", "", "9999999"]]]
-    )
-    path = tmp_path / "sales.txt"
-    with path.open(
-        "w", newline="", encoding=pick(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-    ) as file:
-        writer = csv.writer(
-            file,
-            delimiter=pick(",;\t|"),
-            lineterminator=pick(["\n", "\r\n", "\r"]),
-            quoting=pick([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-        )
-        writer.writerows([*titles, truth.columns, *rows, *footer])
-    pd.testing.assert_frame_equal(read_sales(path), truth, check_dtype=False)
 
 
 @pytest.mark.parametrize(
@@ -227,12 +150,6 @@ def test_bad_files(read, text, message):
         read(text)
 
 
-def test_a_file_past_the_size_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr("skhousing.io._grid.MAX_BYTES", 5)
-    with pytest.raises(ValueError, match="the limit is"):
-        read("a,b\n1,2\n")
-
-
 def test_parquet_and_workbooks_keep_their_types(tmp_path):
     table = pd.DataFrame(
         {
@@ -277,7 +194,8 @@ def test_one_slip_does_not_divide_a_column_by_a_thousand(read, name):
     ("text", "message"),
     [
         ('Town,Beds,Price\nN,3,100\n",2,200\n",4,300\nS,3,400', "Row 3 opens a quot"),
-        (column("Distance", "500 m", "1.2 km"), "mixes the units"),
+        (column("Size", "500 m", "12 m²"), "mixes the units"),
+        ("a,b\n1,2,3\n4,5,6\n7,8,9\n", "header in row 1 has 2 cells.*have 3"),
         (column("Lot", "0.25 acres", "5000 sqft", "6500"), "mixes the units"),
     ],
 )

@@ -81,13 +81,14 @@ def test_an_assessment_or_an_earlier_price_is_no_leak(sales):
     ).leaky_columns
 
 
-def test_a_house_and_its_outbuilding_share_a_price_at_one_address(sales):
+def test_a_house_is_kept_and_its_outbuilding_is_not(sales):
     sales = sales.drop(columns=["latitude", "longitude", "property_id"])[:500]
     sales["street"] = [f"{n % 200} Road" for n in range(500)]
     sales.loc[:4, "price"] += 250
     sales = pd.concat([sales, sales[:5].assign(area=0)], ignore_index=True)
-    shared = screen_sales(sales, "price").reasons == "one price for several parcels"
-    assert np.flatnonzero(shared).tolist() == [*range(5), *range(500, 505)]
+    reasons = screen_sales(sales, "price").reasons
+    expected = dict.fromkeys(range(500, 505), "outbuilding or lot of a sale")
+    assert reasons[reasons != ""].to_dict() == expected
 
 
 def test_a_second_feed_and_placeholder_dates_are_flagged(sales):

@@ -65,11 +65,14 @@ def test_homes_are_matched_whatever_their_case_and_order(table):
     )
 
 
-def test_homes_in_other_units_are_refused(table):
+def test_homes_are_converted_to_the_units_of_the_sales(table):
     homes = table.copy()
     table.attrs, homes.attrs = {"units": {"area": "m²"}}, {"units": {"area": "ft²"}}
-    with pytest.raises(ValueError, match="'area' is in ft² for the homes and in m²"):
-        prepare_sales(table).align(homes)
+    sales = prepare_sales(table)
+    assert np.allclose(sales.align(homes)["area"], table["area"] * 0.3048**2)
+    homes.attrs = {"units": {"area": "€"}}
+    with pytest.raises(ValueError, match="'area' is in € for the homes and in m²"):
+        sales.align(homes)
 
 
 def test_the_studies_files(shared):

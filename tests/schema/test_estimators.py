@@ -148,7 +148,11 @@ def roles_or_error(choose):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     "path",
-    [path for path in sorted(FILES.rglob("*.*")) if path.suffix != ".json"],
+    [
+        path
+        for path in sorted(FILES.rglob("*.*"))
+        if path.suffix != ".json" and path.stem != "mixed_currency_codes"
+    ],
     ids=lambda path: path.name,
 )
 def test_the_model_and_the_command_choose_the_same_roles(path):

@@ -249,7 +249,7 @@ def test_numbers_named_as_the_date_run_evenly_in_time(X, spell):
 
 def test_dates_of_which_many_cannot_be_read_are_an_error(X):
     text = X["sale_date"].dt.strftime("%d %B %Y")
-    X["sale_date"] = text.str.replace("March", "März").str.replace("May", "Mai")
+    X["sale_date"] = text.str.replace("March", "Maret").str.replace("May", "Mayisa")
     with pytest.raises(ValueError, match="'sale_date' has dates such as.*2024-01-31"):
         infer_schema(X)
 

@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.parallel import Parallel, delayed
 from xgboost import XGBRegressor
+from threadpoolctl import ThreadpoolController
 
 from skhousing import HousePriceRegressor, SaleDateSplit
 from skhousing._utils.threads import count_threads
@@ -186,6 +187,14 @@ def test_workers_of_a_parallel_search_share_the_cores(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     counts = Parallel(2)(delayed(count_threads)(None) for _ in range(2))
     assert sum(counts) <= max(cpu_count(), 2)
+
+
+def test_the_thread_variable_holds_where_the_blas_reports_no_limit(monkeypatch):
+    accelerate = ThreadpoolController().select(user_api="none")
+    monkeypatch.setattr("skhousing._utils.threads._blas", lambda: accelerate)
+    monkeypatch.setattr("skhousing._utils.threads.cpu_count", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert count_threads(None) == 3
 
 
 def test_text_that_was_empty_in_training_is_ignored(town):
