@@ -13,7 +13,8 @@ _BLANK_SIGNS = ["", "-", "--", "–", "—", "?", ".", "\\n"]
 _BLANKS = [*_BLANK_SIGNS, "na", "n/a", "n.a.", "#n/a", "nan", "null", "nat", "<na>"]
 # Looking for repeats does not pay in a long column whose first rows have hardly any.
 _LONG, _PROBE, _NEARLY_UNIQUE = 50_000, 10_000, 0.9
-_FEW, _SHORT = 1000, 100  # values, and characters in each
+_FEW = 1000  # values, for which Arrow would take longer to compile a pattern
+_MAX_MATCHED = 200  # characters; no number, date or code is longer
 
 
 @dataclass
@@ -48,17 +49,29 @@ class Cells:
 
 
 def matches(text: pd.Series, pattern: str) -> np.ndarray:
-    """Mark the values that match a pattern from end to end."""
-    if len(text) <= _FEW and max(map(len, cells := text.tolist()), default=0) <= _SHORT:
-        # Arrow would take longer to compile the pattern, which Python remembers.
-        return np.array(list(map(re.compile(pattern, re.ASCII).fullmatch, cells)), bool)
-    return text.str.contains(f"^(?:{pattern})$").to_numpy(bool)
+    """Mark the short values that match a pattern from end to end. Digits are ASCII."""
+    if len(text) > _FEW and getattr(text.dtype, "storage", None) == "pyarrow":
+        from pyarrow import array, compute
+
+        cells = array(text.array)
+        found = compute.match_substring_regex(cells, f"^(?:{pattern})$")
+        short = compute.less_equal(compute.binary_length(cells), _MAX_MATCHED)
+        return np.array(compute.and_(found, short).fill_null(False))
+    # Python remembers a compiled pattern, but may take very long over a long value.
+    fullmatch = re.compile(pattern, re.ASCII).fullmatch
+    return np.array(
+        [len(one) <= _MAX_MATCHED and fullmatch(one) for one in text.tolist()], bool
+    )
 
 
 def plain_digits(text: pd.Series) -> pd.Series:
-    """Give the values that have full-width digits the usual digits and signs."""
-    wide = matches(text, ".*[０-９].*")
-    return text.mask(wide, text[wide].str.normalize("NFKC")) if wide.any() else text
+    """Give the usual digits and signs to values with full-width or Eastern ones."""
+    if not (other := matches(text, ".*[０-９٠-٩۰-۹०-९].*")).any():
+        return text
+    folded = text[other].str.normalize("NFKC")
+    return text.mask(
+        other, folded.str.replace(r"\d", lambda digit: str(int(digit[0])), regex=True)
+    )
 
 
 def is_blank(text: pd.Series) -> np.ndarray:

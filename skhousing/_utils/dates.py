@@ -22,6 +22,7 @@ COMPACT = rf"{YEAR}[01]\d[0-3]\d"
 _SERIAL = r"[2-6]\d{4}(?:\.\d+)?"  # a spreadsheet's count of days, 1954 to 2091
 _END_OF_TIME = "2199-12-31"  # as pandas 2 reads no year beyond 2262
 _LAST_DAYS = range(28, 32)
+_MAX_LENGTH = 64  # characters, of a date with its time and zone
 _MAX_TYPOS = 0.1  # of the dates; more impossible days than this are years
 _MIN_DATES_TO_COMPARE = 10  # the spreads of their first and last numbers
 
@@ -172,7 +173,11 @@ def parse_dates(
     """Read a column of text as dates, and mark the cells that are something else."""
     cells = Cells.of(column.astype("string").fillna("").reset_index(drop=True))
     # Registers that write dates as 20240131 write 0 for none.
-    text = cells.distinct.str.removesuffix(".0").str.replace("^0+$", "", regex=True)
+    text = (
+        cells.distinct.str[:_MAX_LENGTH]
+        .str.removesuffix(".0")
+        .str.replace("^0+$", "", regex=True)
+    )
     # They write nines for the end of time, which is screened as any placeholder is.
     text = text.str.replace(r"^9999\d{2,4}$", _END_OF_TIME, regex=True)
     local = text.str.replace(f"({_CLOCK}){_ZONE}$", r"\1", regex=True)

@@ -12,11 +12,10 @@ from skhousing._utils.cells import matches
 YEAR = r"(?:1[6-9]|2[01])\d\d"
 # Any letter of any script, in a form that Arrow and Python read alike.
 _LETTER = r"[^\x00-\x40\x5b-\x60\x7b-\x7f]"
-_TIME_OF_DAY = r"[ T,]+\d\d?:\d\d.*$"
+_TIME_OF_DAY = r"[ T,][0-9]{1,2}:[0-9]{2}.*"
 _SHAPE = rf"\D*(?:\d{{1,4}}(?:\D+\d{{1,4}}){{1,2}}|{YEAR})\D*"
 # With a sign after each number, and any weekday: Chinese, Japanese and Korean.
 _MARKED = re.compile(rf"({YEAR}) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일号]\D*)?")
-_MAX_LENGTH = 48  # characters, with a weekday
 _MAX_FILLER = 4  # letters in a word that only joins, such as "th", "de" or "года"
 
 
@@ -31,11 +30,12 @@ def read_worded_dates(text: pd.Series, short_months: bool = False) -> pd.Series:
 
     A month or a quarter is its first day. "Feb-24" is read only with ``short_months``.
     """
-    if (text := text[matches(text, f".*{_LETTER}.*")]).empty:
+    shape = rf"{_SHAPE}|\D{{3,5}}-\d\d" if short_months else _SHAPE
+    text = text[matches(text, f".*{_LETTER}.*")]
+    text = text[matches(text, f"(?:{shape})(?:{_TIME_OF_DAY})?")]
+    if text.empty:
         return text
     text = text.str.replace(_TIME_OF_DAY, "", regex=True)
-    shape = rf"{_SHAPE}|\D{{3,5}}-\d\d" if short_months else _SHAPE
-    text = text[matches(text, shape) & (text.str.len() <= _MAX_LENGTH)]
     found = {cell: _read(locales.fold(cell)) for cell in text.unique()}
     return text.astype(object).map(found).dropna()
 

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import mmap
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -35,7 +36,9 @@ _CODE_PAGES = [
 ]
 _MAX_NULLS = 0.002  # of the characters; with more, the file is not text
 _SEPARATORS = ",;\t|"
-_SAMPLE_LINES, _SNIFFED_CHARACTERS = 50, 50_000
+_SAMPLE_LINES, _SNIFFED = 50, 20_000  # lines, and characters
+_LONG_WORD = re.compile(r"""([^,;|"'\\\t\r\n]{30})[^,;|"'\\\t\r\n]+""")
+_MOST = 0.7  # of the lines
 _BLOCK, _ARROW_BLOCK = 2**19, 2**22  # bytes; a row must fit in the second
 
 
@@ -130,25 +133,32 @@ def _sniff(lines: list[str], sep: str | None) -> dict[str, Any]:
     """Ask CleverCSV for the separator, the quotation mark and the escape."""
     if sep is not None and (len(sep) != 1 or not sep.isascii() or sep in '"\r\n\0'):
         raise ValueError(f"{option('sep')} must be one plain character, got {sep!r}.")
-    short = [line for line in lines if len(line) < _SNIFFED_CHARACTERS / 2] or [
-        lines[0][:_SNIFFED_CHARACTERS]
-    ]
-    count = max(
-        np.searchsorted(np.cumsum([len(line) for line in short]), _SNIFFED_CHARACTERS),
-        1,
-    )
-    sample = "".join(short[:count]).replace("\0", "")
-    found = import_extra("clevercsv", "cli").Sniffer().sniff(sample, sep or _SEPARATORS)
+    # CleverCSV would take minutes over one very long word.
+    short = [_LONG_WORD.sub(r"\1", line.replace("\0", "")) for line in lines]
+    enough = np.searchsorted(np.cumsum(list(map(len, short))), _SNIFFED)
+    sample = "".join(short[:enough]) or short[0][:_SNIFFED]
+    sniffer = import_extra("clevercsv", "cli").Sniffer()
+    found = sniffer.sniff(sample, sep or _find_candidates(lines))
     if found is None and sep is None:
-        raise ValueError(
-            f"Its separator is unclear. Name it, such as {setting('sep', ';')}."
-        )
+        mend = f"Name it, such as {setting('sep', ';')}."
+        raise ValueError(f"Its separator is unclear. {mend}")
     # The first lines may have no quotation marks, though later ones do.
     return {
         "delimiter": sep or found.delimiter or ",",
         "quotechar": "'" if found and found.quotechar == "'" else '"',
         "escapechar": "\\" if found and found.escapechar == "\\" else None,
     }
+
+
+def _find_candidates(lines: list[str]) -> list[str]:
+    """Rule out a sign that every sale has but the header lacks, as a decimal comma."""
+    first_full = {}
+    for sign in _SEPARATORS:
+        counts = [line.count(sign) for line in lines]
+        if (usual := mode(counts)) and counts.count(usual) > _MOST * len(lines):
+            first_full[sign] = counts.index(usual)
+    header = min(first_full.values(), default=0)
+    return [sign for sign in _SEPARATORS if first_full.get(sign, header) == header]
 
 
 def _split(

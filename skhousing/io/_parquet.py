@@ -1,12 +1,14 @@
 """Parquet as a table, with the columns whose types are still to be read."""
 
+import json
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from skhousing._utils.columns import stored_kind, to_numbers
+from skhousing._utils.columns import as_text, stored_kind, to_numbers
 from skhousing._utils.frames import MAX_EXACT_INTEGER
 from skhousing._utils.optional import import_extra
 from skhousing.io._grid import CELL_BYTES, cell_text, check_limits
@@ -23,6 +25,7 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
         OSError,
         LookupError,
         TypeError,
+        json.JSONDecodeError,
         UnicodeError,
     ) as error:
         raise ValueError("It is a damaged Parquet file. Export it again.") from error
@@ -37,10 +40,8 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
         if kind == "category" or (
             kind == "number" and (holds_codes(column) or _is_long(column))
         ):
-            written = column.map(cell_text, na_action="ignore").astype(
-                "string[pyarrow]"
-            )
-            text[name] = written.fillna("").array
+            written = column if kind == "category" else column.map(cell_text, na_action="ignore")
+            text[name] = as_text(written).astype("string[pyarrow]").array
         elif column.dtype == object:
             table[name] = (
                 pd.to_datetime(column, errors="coerce")
@@ -60,21 +61,25 @@ def _read_within_limits(path: Path, arrow: Any) -> Any:
     parquet = import_extra("pyarrow.parquet", "cli")
     size, about = path.stat().st_size, parquet.read_metadata(path)
     check_limits(size, rows=about.num_rows, columns=about.num_columns)
-    expanded, repeated, groups = 0, set(), range(about.num_row_groups)
-    for group, position in product(groups, range(about.num_columns)):
-        chunk, leaf = about.row_group(group).column(position), about.schema[position]
-        as_values = chunk.num_values * max(CELL_BYTES, leaf.length)
-        expanded += max(chunk.total_uncompressed_size, as_values)
-        if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page:
-            repeated.add(leaf.path)
+    groups = [about.row_group(n) for n in range(about.num_row_groups)]
+    expanded = sum(group.total_byte_size for group in groups)
+    for group, (position, leaf) in product(groups, enumerate(about.schema)):
+        # Only a list's own record is opened, as Arrow aborts on some damaged ones.
+        is_list = leaf.max_repetition_level > 0
+        count = group.column(position).num_values if is_list else group.num_rows
+        expanded += count * max(CELL_BYTES, leaf.length)
     check_limits(size, expanded=expanded)
     # Text that is stored once for many rows is measured before it is spread out.
-    file = parquet.ParquetFile(path, read_dictionary=list(repeated))
-    for group in groups:
-        for column in file.read_row_group(group, list(repeated)).columns:
-            expanded += sum(_count_text(chunk, arrow) for chunk in column.chunks)
+    texts = [leaf.path for leaf in about.schema if leaf.physical_type == "BYTE_ARRAY"]
+    file = parquet.ParquetFile(path, read_dictionary=texts)
+    for number, name in product(range(len(groups)), texts):
+        with suppress(OSError):  # for the encodings that have no dictionary
+            chunks = file.read_row_group(number, [name]).column(0).chunks
+            expanded += sum(_count_text(chunk, arrow) for chunk in chunks)
         check_limits(size, expanded=expanded)
-    return parquet.ParquetFile(path).read()
+    table = parquet.ParquetFile(path).read()
+    table.validate(full=True)
+    return table
 
 
 def _count_text(array: Any, arrow: Any) -> int:

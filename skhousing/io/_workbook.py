@@ -13,6 +13,14 @@ from skhousing._utils.options import option
 from skhousing.io._grid import Grid, cell_text, check_limits, to_arrow
 
 _CELL_BYTES = 32  # that calamine sets aside for each cell of a sheet, even an empty one
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    UnicodeError,
+)
 _BLOCK = 2**22
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 _SHARED_TEXT = re.compile(rb' t="s"[^<>]*><[\w:]*v>(\d{1,9})<')
@@ -38,14 +46,8 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
             sheets = [
                 book.get_sheet_by_name(name, load_merged_cells=False) for name in names
             ]
-    except (
-        calamine.CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-    ) as error:
-        raise ValueError(f"It cannot be opened as a workbook ({error}).") from error
+    except (calamine.CalamineError, *_DAMAGE) as error:
+        raise ValueError("It cannot be opened as a workbook. Save it again.") from error
     if not (sheets := [one for one in sheets if one.height]):
         raise ValueError("It is empty.")
     fullest = max(sheets, key=lambda one: one.height * one.width)

@@ -12,7 +12,7 @@ from skhousing.schema._column import ColumnInfo
 from skhousing.schema._identifiers import agreement, pair_rows
 from skhousing.schema._words import to_words
 
-_PROBE = 500  # distinct values
+_PROBE, _MAX_CHARACTERS = 500, 1000  # distinct values, and of each
 # With no more different values than this, a column serves well as a category.
 _FEW_VALUES = 20
 # Coordinates say all that a few districts do. More areas than this can add to them.
@@ -74,7 +74,7 @@ def find_text_roles(
 def _sample(column: pd.Series) -> list[str]:
     """Return some of the distinct cells, in lower case."""
     distinct = as_text(column).unique()
-    return [numerals.fold(c) for c in distinct[:: 1 + len(distinct) // _PROBE] if c]
+    return [numerals.fold(c[:_MAX_CHARACTERS]) for c in distinct[:: 1 + len(distinct) // _PROBE] if c]
 
 
 def _count_words(cells: list[str]) -> float:

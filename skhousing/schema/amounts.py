@@ -16,8 +16,8 @@ _FEWEST_SHORTER = 0.04
 _PLAIN = r"-?\d+(?:\.\d+)?"
 _EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _SPACE = "[ \u00a0\u202f\u2009'’]"
-_NUMBER = rf"(?:\B[.,])?\d(?:(?:[\d.,]|{_SPACE})*\d)?(?:[eE][+-]?\d+)?"
-_MAX_LENGTH = 48  # characters, of an amount with its unit
+_NUMBER = f"[0-9](?:(?:[0-9.,]|{_SPACE})*[0-9])?(?:[eE][+-]?[0-9]+)?"
+_MAX_WORDS = 24  # characters, before a number or after it
 
 
 def _digits(decimal: str) -> str:
@@ -60,13 +60,17 @@ class Numbers:
         point, comma = plain.copy(), plain & matches(bare, rf"-?\d+|{_EITHER}")
         form, money = np.zeros(len(bare), dtype=int), names.is_price(cells.name)
         others = plain_digits(bare[~plain])
-        others = others[matches(others, r"\D*\d.*") & (others.str.len() <= _MAX_LENGTH)]
+        others = others[matches(others, rf"\D{{0,{_MAX_WORDS}}}\d.*")]
+        if (bare_fraction := matches(others, r"-?[.,]\d.*")).any():
+            others = others.mask(
+                bare_fraction, others.str.replace("([.,])", r"0\1", n=1, regex=True)
+            )
         # With their number taken out, the values have only a few different shapes.
         codes, shapes = pd.factorize(others.str.replace(_NUMBER, "\0", n=1, regex=True))
-        found = [read_affixes(*shape.split("\0", 1), money) for shape in shapes]
+        found = [_read_shape(shape, money) for shape in shapes]
         if (known := np.array([one is not None for one in found], bool)[codes]).any():
             digits = others[known].str.replace(
-                rf"^\D*?({_NUMBER}).*$", r"\1", regex=True
+                f"^[^0-9]*({_NUMBER}).*", r"\1", regex=True
             )
             rows = digits.index
             point[rows], comma[rows] = (matches(digits, _digits(mark)) for mark in ".,")
@@ -196,6 +200,11 @@ class Numbers:
         """Return whether cells like 250.00 are too few to make 250.000 a decimal."""
         n_sure = self.cells.count(self.point ^ self.comma)
         return n_sure < _FEWEST_SHORTER * self.cells.count(unsure)
+
+
+def _read_shape(shape: str, money: bool) -> Affixes | None:
+    before, _, after = shape.partition("\0")
+    return read_affixes(before, after, money) if len(after) <= _MAX_WORDS else None
 
 
 def _to_floats(text: pd.Series) -> np.ndarray:

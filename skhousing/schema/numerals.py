@@ -28,6 +28,7 @@ _FIRST_NUMBER = re.compile(rf"(\D*)({_NUMBER})(.*)")
 _LABEL = re.compile(rf"({_LETTER}+)\W*$")
 _LAST_WORDS = re.compile(rf"\b(?:{_LETTER}{{1,20}}[ -]){{1,6}}$")
 _WEAK_VOTE = 0.1  # for the decimal mark, from a number such as 1,250
+_MAX_LENGTH = 100  # characters, of a cell with one quantity and a remark
 _LABEL_REACH = 20  # characters before a number in which its label must end
 _REMARK = re.compile(r"\(\D*\)\s*$")  # such as "(net)"
 
@@ -104,7 +105,7 @@ def find_decimal_mark(texts: Iterable[str]) -> str:
     """
     votes = {".": 0.0, ",": 0.0}
     for whole, mark, rest in re.findall(
-        r"(\d+)([.,])(\d+)(?![.,]?\d)", " ".join(texts)
+        r"(?<!\d)(\d++)([.,])(\d++)(?![.,]\d)", " ".join(texts)
     ):
         if len(rest) != 3 or whole == "0":
             votes[mark] += 1
@@ -167,6 +168,8 @@ def read_quantity(text: str, decimal: str = ".") -> Quantity | None:
     >>> read_quantity("75 years 06 months")
     Quantity(value=75.5, unit='years')
     """
+    if len(text) > _MAX_LENGTH:
+        return None
     text, patterns = _REMARK.sub("", text), _patterns()
     if not (parts := _FIRST_NUMBER.fullmatch(text)):
         return None

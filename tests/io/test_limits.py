@@ -68,6 +68,13 @@ def test_a_small_parquet_of_very_many_rows_is_refused(tmp_path):
     refuses(tmp_path / "a", "would expand")
 
 
+def test_parquet_without_dictionaries_and_with_lists(tmp_path):
+    table = pa.table({"town": ["Ash", "Elm"], "has": [["pool", "shed"], ["lift"]]})
+    encodings = {"town": "DELTA_BYTE_ARRAY"}
+    pq.write_table(table, tmp_path / "a", use_dictionary=False, column_encoding=encodings)
+    assert read_sales(tmp_path / "a").iloc[0].tolist() == ["Ash", "pool, shed"]
+
+
 def make_book():
     book = openpyxl.Workbook()
     for row in [["beds", "price"], [2, 100], [3, 200], [4, 300]]:
