@@ -211,7 +211,7 @@ def _write(valuation: Valuation, own: pd.DataFrame, output: Path, title: str) ->
 
 
 def _own_columns(homes: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
-    """Keep numbers and dates as read, and other cells and units as the user wrote them."""
+    """Keep money, plain numbers and dates as read, and all else as it was written."""
     own = written.copy()
     for name, column in homes.items():
         has_unit = kind_of(homes.attrs.get("units", {}).get(name, ""))

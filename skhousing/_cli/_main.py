@@ -117,7 +117,8 @@ def _add_shared_options(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="CONDITION",
-        help="keep the sales that meet it, such as 'Type=Flat,House' or 'Year>=2015'; repeatable",
+        help="keep the sales that meet it, such as 'Type=Flat,House' or "
+        "'Year>=2015'; repeatable",
     )
     add(
         "--no-screen",

@@ -75,10 +75,10 @@ def as_table(X: TableLike) -> pd.DataFrame:
 
 
 def _to_numpy(column: nw.Series) -> np.ndarray:
-    if column.dtype.is_integer() and 0 < column.null_count() < len(column):
-        # With gaps they would become floats, in which long ids lose their last digits.
-        if max(column.max(), -column.min()) > MAX_EXACT_INTEGER:
-            return np.array(column.to_list(), dtype=object)
+    # With gaps, integers become floats, in which long ids lose their last digits.
+    has_gaps = column.dtype.is_integer() and 0 < column.null_count() < len(column)
+    if has_gaps and max(column.max(), -column.min()) > MAX_EXACT_INTEGER:
+        return np.array(column.to_list(), dtype=object)
     if column.dtype == nw.Datetime:
         column = column.dt.replace_time_zone(None)
     return column.to_numpy()

@@ -79,7 +79,7 @@ def find_quarter(text: str) -> int | None:
 
 @cache
 def _quarters() -> dict[str, int]:
-    found = {}
+    found: dict[str, int] = {}
     for number in range(1, 5):
         day = date(2000, 3 * number, 1)
         written = [f"{number}Q", f"Quarter {number}", f"Qtr {number}"]

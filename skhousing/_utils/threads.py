@@ -1,8 +1,11 @@
 """Thread counts that respect an outer limit, such as a parallel search's."""
 
 import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
+from typing import Any
 
 import scipy.linalg  # noqa: F401  The controller sees only libraries already loaded.
 from joblib import cpu_count, effective_n_jobs
@@ -29,3 +32,9 @@ def count_threads(n_jobs: int | None) -> int:
     if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
         limits.append(int(asked))
     return min([cpu_count(), *limits])
+
+
+def map_in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """Apply a function that releases the GIL, on all the threads that are allowed."""
+    with ThreadPoolExecutor(count_threads(None)) as pool:
+        return list(pool.map(function, items))

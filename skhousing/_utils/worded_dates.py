@@ -77,7 +77,7 @@ def _in_iso_form(year: int, month: int, day: int) -> str | None:
 
 
 def undo_dates(text: pd.Series) -> pd.Series:
-    """Return the values that a spreadsheet made of decimals, as it makes Jul.83 of 7.83.
+    """Return the decimals that a spreadsheet made dates of, such as 7.83 for Jul.83.
 
     They have the decimal mark of the other values. 07.Mar was 7.3 or 7.03, so it is "".
     """

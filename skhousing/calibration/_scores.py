@@ -43,10 +43,10 @@ class ConformalScores:
         """Return each home's low and high score, which lie on either side of zero."""
         check_fraction(confidence_level, "confidence_level")
         if len(self.scores) < (needed := errors_needed(confidence_level)):
+            asked = setting("confidence_level", float(confidence_level))
             raise ValueError(
-                f"Too few sales for {setting('confidence_level', float(confidence_level))}: it needs "
-                f"{needed} held-out sales, and there were {len(self.scores)}. Lower "
-                "the level, or fit on more sales."
+                f"Too few sales for {asked}: it needs {needed} held-out sales, and "
+                f"there were {len(self.scores)}. Lower the level, or fit on more sales."
             )
         overall = _quantiles(self.scores, self.weights, confidence_level)
         if (size := len(self.scores) // _N_BANDS) < _MIN_BAND_ERRORS:

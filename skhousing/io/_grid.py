@@ -1,6 +1,5 @@
 """A file as a grid of text, and the limits on its size."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,44 +7,40 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.optional import import_extra
-from skhousing._utils.threads import count_threads
+from skhousing._utils.threads import map_in_threads
 
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELL = 8 * 2**30, 50_000_000, 2000, 1_000_000
+LONG_CELL = f"It has a cell or a line past the limit of {MAX_CELL:,} bytes. Shorten it."
 # Real tables expand to under 50 times their files. A small file may expand further.
 _MAX_EXPANSION, _ALWAYS_ALLOWED = 100, 2**28
-CELL_BYTES = 8  # that Arrow takes for a cell, even an empty one
+_CELL_BYTES = 8  # that Arrow takes for a cell, even an empty one
 _RUN = 10_000  # rows
-_TOO_BIG = "Split it, or read it with Dask and use skhousing.distributed."
 
 
 def check_limits(
-    size: int, *, expanded: int = 0, rows: int = 0, columns: int = 0, cell: int = 0
+    size: int,
+    *,
+    rows: int = 0,
+    columns: int = 0,
+    longest: int = 0,
+    cells: int = 0,
+    expanded: int = 0,
 ) -> None:
     """Refuse a file of some ``size`` in bytes, if anything is past its limit."""
+    if longest > MAX_CELL:
+        raise ValueError(LONG_CELL)
     allowed = min(max(_MAX_EXPANSION * size, _ALWAYS_ALLOWED), MAX_BYTES)
+    expanded += _CELL_BYTES * cells
+    dask = "Split it, or read it with Dask and use skhousing.distributed."
+    tidy = dask if allowed == MAX_BYTES else "Delete stray cells, or save it as CSV."
     for found, limit, what, mend in [
-        (size / 2**20, MAX_BYTES >> 20, "It holds {:,.0f} MB", _TOO_BIG),
-        (rows, MAX_ROWS, "It has {:,} rows", _TOO_BIG),
-        (columns, MAX_COLUMNS, "It has {:,} columns", "Remove some."),
-        (
-            cell,
-            MAX_CELL,
-            "It has a cell or a line of {:,} bytes or more",
-            "Shorten it.",
-        ),
-        (
-            expanded / 2**20,
-            allowed >> 20,
-            "It would expand to {:,.0f} MB",
-            _TOO_BIG
-            if allowed == MAX_BYTES
-            else "Delete any stray cells far from the sales, or save it as CSV.",
-        ),
+        (size / 2**20, MAX_BYTES >> 20, "holds {:,.0f} MB", dask),
+        (rows, MAX_ROWS, "has {:,} rows", dask),
+        (columns, MAX_COLUMNS, "has {:,} columns", "Remove some."),
+        (expanded / 2**20, allowed >> 20, "would expand to {:,.0f} MB", tidy),
     ]:
         if found > limit:
-            raise ValueError(
-                f"{what.format(found)}, and the limit is {limit:,}. {mend}"
-            )
+            raise ValueError(f"It {what.format(found)}; the limit is {limit:,}. {mend}")
 
 
 @dataclass
@@ -61,37 +56,35 @@ class Grid:
 
     def __post_init__(self) -> None:
         self._compute = import_extra("pyarrow.compute", "cli")
-        with ThreadPoolExecutor(count_threads(None)) as pool:
-            self.filled = np.array(
-                list(pool.map(self._find_filled, self.table.columns))
-            )
-        self.cells = self.table.to_pandas(
-            types_mapper=lambda _: pd.StringDtype("pyarrow")
-        )
+        self.filled = np.array(map_in_threads(self._find_filled, self.table.columns))
+        text = pd.StringDtype("pyarrow")
+        self.cells = self.table.to_pandas(types_mapper=lambda _: text)
         self.cells.index += self.first_row
 
     def _find_filled(self, column: Any) -> np.ndarray:
         lengths = self._compute.binary_length(column).to_numpy()
-        check_limits(0, cell=lengths.max(initial=0))
+        check_limits(0, longest=lengths.max(initial=0))
         return lengths > 0
 
     def count_cells(self) -> np.ndarray:
         """Count each row's filled cells, and none in a row that has only spaces."""
         counts = self.filled.sum(axis=0, dtype=np.int16)
-        # The fullest column rules out nearly all such rows.
-        fullest = np.argmax(self.filled[:, :_RUN].sum(axis=1))
-        spaces = self._compute.utf8_is_space(self.table[int(fullest)]).to_numpy()
-        rows = np.flatnonzero((spaces | ~self.filled[fullest]) & (counts > 0))
-        counts[rows[(self.take(rows) == "").all(axis=1)]] = 0
-        return counts
+        blank = counts > 0
+        # The fullest column usually rules out every row.
+        for n in np.argsort(-self.filled[:, :_RUN].sum(axis=1)).tolist():
+            if blank.any():
+                blank &= (
+                    self._compute.utf8_is_space(self.table[n]).to_numpy()
+                    | ~self.filled[n]
+                )
+        return counts * ~blank
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         """Return some rows, in order, as Python strings with no space at their ends."""
         cells = [np.empty((0, len(self.filled)), dtype=object)]
         # Arrow would join a column's chunks to take from them; a run of rows is a view.
-        for run in filter(
-            len, np.split(rows, np.flatnonzero(np.diff(rows) > _RUN) + 1)
-        ):
+        runs = np.split(rows, np.flatnonzero(np.diff(rows) > _RUN) + 1)
+        for run in filter(len, runs):
             part = self.table[run[0] : run[-1] + 1].take(run - run[0])
             columns = map(self._compute.utf8_trim_whitespace, part.columns)
             cells.append(np.column_stack([column.to_numpy() for column in columns]))
@@ -99,13 +92,10 @@ class Grid:
 
 
 def to_arrow(rows: list[list[str]], width: int) -> Any:
-    """Make an Arrow table of some rows of text, which all have that width."""
+    """Make an Arrow table of the first cells of some rows of text."""
     arrow = import_extra("pyarrow", "cli")
-    columns = {
-        str(n): arrow.array([row[n] for row in rows], arrow.large_string())
-        for n in range(width)
-    }
-    return arrow.table(columns)
+    columns = {str(n): [row[n] for row in rows] for n in range(width)}
+    return arrow.table(columns, arrow.schema(dict.fromkeys(columns, "large_string")))
 
 
 def cell_text(value: Any) -> str:

@@ -11,8 +11,11 @@ import pandas as pd
 from skhousing._utils.columns import as_text, stored_kind, to_numbers
 from skhousing._utils.frames import MAX_EXACT_INTEGER
 from skhousing._utils.optional import import_extra
-from skhousing.io._grid import CELL_BYTES, cell_text, check_limits
+from skhousing.io._grid import cell_text, check_limits
 from skhousing.schema import holds_codes
+
+_NUMBER_BYTES = 8
+_DAMAGE = (OSError, LookupError, TypeError, UnicodeError, json.JSONDecodeError)
 
 
 def read_parquet(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -20,41 +23,28 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     arrow = import_extra("pyarrow", "cli")
     try:
         table = _read_within_limits(path, arrow).to_pandas(integer_object_nulls=True)
-    except (
-        arrow.ArrowException,
-        OSError,
-        LookupError,
-        TypeError,
-        json.JSONDecodeError,
-        UnicodeError,
-    ) as error:
+    except (arrow.ArrowException, *_DAMAGE) as error:
         raise ValueError("It is a damaged Parquet file. Export it again.") from error
     table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
     if table.empty or table.columns.has_duplicates:
-        raise ValueError(
-            "It has no rows." if table.empty else "Two of its columns have one name."
-        )
+        raise ValueError("It has no rows, or two columns of one name.")
     text = pd.DataFrame(index=table.index + 1)
     for name, column in table.items():
-        kind = stored_kind(column)
-        if kind == "category" or (
-            kind == "number" and (holds_codes(column) or _is_long(column))
-        ):
-            written = column if kind == "category" else column.map(cell_text, na_action="ignore")
-            text[name] = as_text(written).astype("string[pyarrow]").array
+        if (kind := stored_kind(column)) == "number" and _is_code(column):
+            column, kind = column.map(cell_text, na_action="ignore"), "category"
+        if kind == "category":
+            text[name] = as_text(column).astype("string[pyarrow]").array
+        elif column.dtype == object and kind == "date":
+            table[name] = pd.to_datetime(column, errors="coerce")
         elif column.dtype == object:
-            table[name] = (
-                pd.to_datetime(column, errors="coerce")
-                if kind == "date"
-                else to_numbers(column)
-            )
+            table[name] = to_numbers(column)
     return table, text
 
 
-def _is_long(column: pd.Series) -> bool:
-    """Return whether it has whole numbers that floats would change."""
+def _is_code(column: pd.Series) -> bool:
+    """Return whether it is named as one, or has integers that floats would change."""
     whole = pd.api.types.infer_dtype(column) == "integer"
-    return whole and bool(column.dropna().max() > MAX_EXACT_INTEGER)
+    return holds_codes(column) or (whole and column.dropna().max() > MAX_EXACT_INTEGER)
 
 
 def _read_within_limits(path: Path, arrow: Any) -> Any:
@@ -67,7 +57,7 @@ def _read_within_limits(path: Path, arrow: Any) -> Any:
         # Only a list's own record is opened, as Arrow aborts on some damaged ones.
         is_list = leaf.max_repetition_level > 0
         count = group.column(position).num_values if is_list else group.num_rows
-        expanded += count * max(CELL_BYTES, leaf.length)
+        expanded += count * max(_NUMBER_BYTES, leaf.length)
     check_limits(size, expanded=expanded)
     # Text that is stored once for many rows is measured before it is spread out.
     texts = [leaf.path for leaf in about.schema if leaf.physical_type == "BYTE_ARRAY"]
@@ -86,7 +76,7 @@ def _count_text(array: Any, arrow: Any) -> int:
     """Count the bytes that dictionaries stand for, even inside lists and records."""
     if arrow.types.is_dictionary(array.type):
         lengths = import_extra("pyarrow.compute", "cli").binary_length(array.dictionary)
-        check_limits(0, cell=lengths.to_numpy().max(initial=0))
+        check_limits(0, longest=lengths.to_numpy().max(initial=0))
         return int(lengths.take(array.indices).drop_null().to_numpy().sum())
     if arrow.types.is_struct(array.type):
         return sum(_count_text(field, arrow) for field in array.flatten())

@@ -34,7 +34,7 @@ def read_plain(column: pd.Series) -> tuple[np.ndarray, str | None] | None:
     low, high = np.nanmin(values), np.nanmax(values)
     if max(-float(low), high) > MAX_EXACT_INTEGER:
         return None
-    # Digits with a leading zero are a code. None has one if all are as short as the least.
+    # Digits with a leading zero are a code, and are longer than their number needs.
     if not decimals and lengths.max() > len(str(int(low)).lstrip("-")):
         n_with_zero = compute.sum(compute.starts_with(cells, "0")).as_py()
         if n_with_zero > np.count_nonzero(values == 0):

@@ -122,7 +122,8 @@ def read_sales(
             return table.reset_index(drop=True)
         settings = given, like.get("formats", {}), like.get("units", {})
         given, formats, units = (_by_column(one, table) for one in settings)
-        hints = Hints(given, formats, units, decimal, dayfirst, grid and grid.separator)
+        separator = grid.separator if grid else None
+        hints = Hints(given, formats, units, decimal, dayfirst, separator)
         typed = type_columns(text, hints)
     except ValueError as error:
         raise ValueError(f"Cannot read {file.name}. {error}") from error

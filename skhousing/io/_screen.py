@@ -118,7 +118,9 @@ def screen_sales(
     )
     shared = find_shared_prices(sales, honest, sound)
     sound = flag(shared, shared != "")
-    sound = flag("duplicate", find_duplicates(sales.assign(**{price: sound}), schema))
+    sound = flag(
+        "duplicate", find_duplicates(sales.assign(**{str(price): sound}), schema)
+    )
     if np.isfinite(sound).any():
         area = find_floor_area(sales[honest.with_role("feature")], sound)
         flag("implausible price", _implausible(sound, sales.get(area)))

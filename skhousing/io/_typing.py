@@ -1,7 +1,6 @@
 """Decide whether each column of text holds numbers, dates or text."""
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from skhousing._utils.cells import Cells, is_blank, matches, name_rows
 from skhousing._utils.dates import Dates, looks_like_dates
 from skhousing._utils.frames import MAX_EXACT_INTEGER
 from skhousing._utils.options import setting
-from skhousing._utils.threads import count_threads
+from skhousing._utils.threads import map_in_threads
 from skhousing._utils.worded_dates import undo_dates
 from skhousing.io._plain import read_plain
 from skhousing.schema import holds_codes, is_mostly_readable, levels, names
@@ -55,8 +54,7 @@ class Column:
 
 def type_columns(text: pd.DataFrame, hints: Hints) -> dict[str, Column]:
     """Read each column. What one column makes plain settles doubts in the others."""
-    with ThreadPoolExecutor(count_threads(None)) as pool:
-        found = list(pool.map(lambda item: _examine(item[1], hints), text.items()))
+    found = map_in_threads(lambda name: _examine(text[name], hints), text)
     marks, orders = {one.format for one in found if one.format}, set()
     for one in found:
         marks |= one.reader.marks() if isinstance(one.reader, Numbers) else set()
@@ -155,8 +153,8 @@ def _as_numbers(cells: Cells, forced: bool) -> Column:
         column = Column(reader=numbers)
         if mended.any():
             column.notes.append(
-                f"Column {name!r} has numbers that a spreadsheet turned into dates, such "
-                f"as {cells.show(mended)}. They are read as the numbers that were typed."
+                f"Column {name!r} has numbers that a spreadsheet turned into dates, "
+                f"such as {cells.show(mended)}. They are read as they were typed."
             )
         return column
     if (

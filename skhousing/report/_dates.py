@@ -19,8 +19,9 @@ def set_dates(
     if not schema.date_columns:
         if as_of is not None or own_dates:
             raise ValueError(
-                f"{option('own_dates' if as_of is None else 'as_of')} needs sales that have "
-                f"dates, and these have none. Name their column with {option('date_column')}."
+                f"{option('own_dates' if as_of is None else 'as_of')} needs sales "
+                "that have dates, and these have none. Name their column with "
+                f"{option('date_column')}."
             )
         return homes
     (name,), clock = schema.date_columns, schema.clock
@@ -46,6 +47,7 @@ def _read_date(as_of: Any, sales: PreparedSales) -> float:
     if np.isnan(day):
         example = "2024-01-31" if clock.calendar else "the sales' own"
         raise ValueError(
-            f"{option('as_of')} must be a date, written like {example}, but is {as_of!r}."
+            f"{option('as_of')} must be a date, written like {example}, but is "
+            f"{as_of!r}."
         )
     return float(day)

@@ -124,8 +124,8 @@ def _fit_cells(name: str, cells: list[Any]) -> list[Any]:
             cells[position] = str(cell)
     if cut:
         warnings.warn(
-            f"Column {name!r} is cut to {_CELL_CHARACTERS:,} characters, the most that a "
-            f"workbook's cell holds, in {name_rows(cut)}. Write .csv to keep it whole.",
+            f"Column {name!r} is cut to {_CELL_CHARACTERS:,} characters, the most "
+            f"that a cell holds, in {name_rows(cut)}. Write .csv to keep it whole.",
             UserWarning,
             stacklevel=2,
         )

@@ -15,7 +15,7 @@ _SAMPLE, _MIN_ROWS = 400, 8  # rows
 # A formula holds if it gives the price to within a tolerance in a share of the rows
 # beyond those that chance explains: closely in some, or with coarse rounding in most.
 _TOLERANCES_AND_SHARES = [(0.005, 0.15), (0.04, 0.6)]
-# The errors of an honest estimate are spread evenly over a band this many times as wide.
+# The errors of an honest estimate spread evenly over a band this many times as wide.
 _WIDER = 5
 _SIGNIFICANCE = 0.01  # over all the pairs and formulas that are tried
 _MIN_CORRELATION = 0.5  # with the price, of the sum that a percentage is of
@@ -81,8 +81,8 @@ def find_price_formulas(
     """Name the columns that give the price by arithmetic with another.
 
     The price is tried as each pair's product, ratio, sum and difference, and as one
-    raised or lowered by the other in percent. It is enough that it is exact in a part of
-    the rows.
+    raised or lowered by the other in percent. It is enough that it is exact in a part
+    of the rows.
 
     Parameters
     ----------

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.keys import hash_rows, mix
+from skhousing._utils.keys import hash_rows
 from skhousing.schema._identifiers import pair_rows
 from skhousing.schema._schema import Schema
 
@@ -18,36 +18,34 @@ def find_joined_rows(
 ) -> np.ndarray:
     """Mark those of some rows that repeat an earlier one but for what a join brought.
 
-    A joined column, such as a suburb's population, is one on which the other sales agree
-    wherever they share a key, such as the suburb. ``deals`` has a key for each of
-    ``rows``, which is equal if their date, price and size are.
+    A joined column, such as a suburb's population, is one on which the other sales
+    agree wherever they share a key, such as the suburb. ``deals`` has a key for each
+    of ``rows``, which is equal if their date, price and size are.
     """
     joined = np.zeros(len(rows), dtype=bool)
     if not (doubled := pd.Series(deals).duplicated(keep=False).to_numpy()).any():
         return joined
-    facts, ids = schema.fact_columns, schema.with_role("id")
+    facts, kinds = schema.fact_columns, schema.kinds
     others = table.iloc[np.setdiff1d(np.arange(min(len(table), _PROBE)), rows)]
-    codes = {name: hash_rows(others[[name]]) for name in facts}
-    cells = {name: hash_rows(table[[name]].iloc[rows[doubled]]) for name in facts + ids}
+    others = pd.DataFrame({name: hash_rows(others[[name]]) for name in facts})
+    own = table[facts + schema.with_role("id")].iloc[rows[doubled]]
+    codes = pd.DataFrame({name: hash_rows(own[[name]]) for name in own})
+    codes["(deal)"] = deals[doubled]
+    differs = ~codes.duplicated().to_numpy()
+
     keys = [
-        name
-        for name in facts
-        if schema.kinds[name] == "category" or name in schema.place_columns
+        n for n in facts if kinds[n] == "category" or n in schema.with_role("address")
     ]
-    keys = [name for name in keys if schema.kinds[name] != "number"]
-    for key in sorted(keys, key=lambda name: -len(np.unique(codes[name])))[:_MAX_KEYS]:
-        first, second = pair_rows(pd.factorize(others[key].astype("string"))[0])
-        own = whole = mix(deals[doubled], cells[key])
-        for name in facts + ids:
-            whole = mix(whole, cells[name])
-            differs = name in ids or (
-                codes[name][first] != codes[name][second]
-            ).sum() > (1 - _MIN_AGREEMENT) * len(first)
-            own = mix(own, cells[name]) if differs else own
-        copies = pd.Series(own)
-        few = copies.groupby(own).transform("size") <= _MAX_COPIES
-        has_key = table[key].iloc[rows[doubled]].notna().to_numpy()
-        joined[doubled] |= (
-            few & copies.duplicated() & ~pd.Series(whole).duplicated()
-        ).to_numpy() & has_key
+    for key in sorted(keys, key=lambda name: -others[name].nunique())[:_MAX_KEYS]:
+        unjoined = pd.Series(hash_rows(codes.drop(columns=_brought_by(key, others))))
+        few = unjoined.groupby(unjoined).transform("size") <= _MAX_COPIES
+        repeats = (few & unjoined.duplicated()).to_numpy()
+        joined[doubled] |= repeats & differs & own[key].notna().to_numpy()
     return joined
+
+
+def _brought_by(key: str, codes: pd.DataFrame) -> list[str]:
+    first, second = pair_rows(pd.factorize(codes[key])[0])
+    cells = codes.to_numpy()
+    n_agreeing = (cells[first] == cells[second]).sum(axis=0)
+    return list(codes.columns[n_agreeing >= _MIN_AGREEMENT * len(first)].drop(key))

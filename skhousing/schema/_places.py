@@ -177,7 +177,8 @@ def read_coordinates(
                     f"Column {name!r} is beyond ±{limit} degrees in "
                     f"{describe_rows(outside)}. Correct or blank them, or give "
                     f"{option('coordinate_columns')}, latitude before longitude, with "
-                    f"{option('coordinate_units')} of 'm' or 'ft' if they are not degrees."
+                    f"{option('coordinate_units')} of 'm' or 'ft' if they are not "
+                    "degrees."
                 )
     return coordinates
 

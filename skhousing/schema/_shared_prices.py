@@ -1,4 +1,4 @@
-"""One sale in several rows: a row for each building, lot or cellar, at the whole price."""
+"""One sale in several rows: each building, lot or cellar has the whole price."""
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,8 @@ def find_shared_prices(
 
     Rows with one date and price are one deal if they share an id, or if they are too
     close together, or the price too rare, for chance. The row of the dwelling is kept.
-    Several dwellings share the price if an id says so, or if it is nearer what they would
-    all fetch than what one would. Otherwise it is the price of each.
+    Several dwellings share the price if an id says so, or if it is nearer what they
+    would all fetch than what one would. Otherwise it is the price of each.
 
     Parameters
     ----------
@@ -69,7 +69,7 @@ def _sharing(rows: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 
 def _find_sizes(table: pd.DataFrame, schema: Schema, prices: np.ndarray) -> np.ndarray:
-    """Return sizes over the usual home's: 0 for land or a cellar, and NaN if unknown."""
+    """Return sizes over the usual home's: 0 for land or a cellar, NaN if unknown."""
     name = find_floor_area(table[schema.with_role("feature")], prices, by_values=True)
     if name is None:
         return np.full(len(table), np.nan)
@@ -81,9 +81,8 @@ def _find_sizes(table: pd.DataFrame, schema: Schema, prices: np.ndarray) -> np.n
             counts = np.bincount(codes)
             never_sized = np.bincount(codes, lacking) >= _NEARLY_ALL * counts
             has_none |= lacking & (never_sized & (counts >= _MIN_OF_A_KIND))[codes]
-    return np.where(has_none, 0, np.where(lacking, np.nan, sizes)) / np.median(
-        sizes[~lacking]
-    )
+    relative = np.where(lacking, np.nan, sizes / np.median(sizes[~lacking]))
+    return np.where(has_none, 0, relative)
 
 
 def _describe(
@@ -174,7 +173,7 @@ def _find_repeats(dwellings: pd.DataFrame) -> pd.Series:
 
 
 def _is_dear(dwellings: pd.DataFrame, key: str) -> pd.Series:
-    """Mark the groups whose price is nearer the sum of their homes' than the dearest's."""
+    """Mark the groups whose price is nearer that of all their homes than of one."""
     usual, sizes = (dwellings.groupby(key)[name] for name in ("usual", "size"))
     one, total = usual.transform("max"), usual.transform("sum")
     differ = np.log(sizes.transform("max") / sizes.transform("min")) > _SAME_SIZE

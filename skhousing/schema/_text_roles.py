@@ -74,7 +74,11 @@ def find_text_roles(
 def _sample(column: pd.Series) -> list[str]:
     """Return some of the distinct cells, in lower case."""
     distinct = as_text(column).unique()
-    return [numerals.fold(c[:_MAX_CHARACTERS]) for c in distinct[:: 1 + len(distinct) // _PROBE] if c]
+    return [
+        numerals.fold(c[:_MAX_CHARACTERS])
+        for c in distinct[:: 1 + len(distinct) // _PROBE]
+        if c
+    ]
 
 
 def _count_words(cells: list[str]) -> float:

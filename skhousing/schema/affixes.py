@@ -129,8 +129,8 @@ def _read_multiplied(text: str, money: bool) -> Affixes | None:
         found = _read_suffix(rest, money)
         if found is None or found.label:
             continue
-        # Apart from money, "12B" is a flat and "3 mm" a length.
-        doubtful = word in ("b", "l", "m", "mi", "mm")
+        # Apart from money, "12L" is a flat and "3 mm" a length.
+        doubtful = word in ("l", "m", "mi", "mm")
         if money or found.currency or not doubtful:
             return found._replace(scale=size * found.scale)
     return None

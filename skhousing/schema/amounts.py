@@ -61,10 +61,9 @@ class Numbers:
         form, money = np.zeros(len(bare), dtype=int), names.is_price(cells.name)
         others = plain_digits(bare[~plain])
         others = others[matches(others, rf"\D{{0,{_MAX_WORDS}}}\d.*")]
-        if (bare_fraction := matches(others, r"-?[.,]\d.*")).any():
-            others = others.mask(
-                bare_fraction, others.str.replace("([.,])", r"0\1", n=1, regex=True)
-            )
+        if (is_fraction := matches(others, r"-?[.,]\d.*")).any():
+            with_zero = others.str.replace("([.,])", r"0\1", n=1, regex=True)
+            others = others.mask(is_fraction, with_zero)
         # With their number taken out, the values have only a few different shapes.
         codes, shapes = pd.factorize(others.str.replace(_NUMBER, "\0", n=1, regex=True))
         found = [_read_shape(shape, money) for shape in shapes]
@@ -78,7 +77,7 @@ class Numbers:
             bare = bare.mask(form > 0, digits)
         forms = [one or Affixes() for one in [None, *found]]
         numbers = cls(cells, bare, plain, point, comma, forms, form)
-        # A word such as "beds" is a unit if most numbers have it. "pcm" on a few is not.
+        # A word such as "beds" is a unit if most have it. "pcm" on a few is not.
         counts = numbers._count("label")
         usual = ["", *(word for word in counts if counts[word] > counts.total() / 2)]
         fits = np.array([one.label in usual for one in forms])[form]
@@ -109,7 +108,7 @@ class Numbers:
         return {mark for mark, values in sure.items() if values.any()}
 
     def find_unit(self, inherited: str) -> str:
-        """Return the currency, or the unit of the title, of the sales, or of most rows."""
+        """Return the currency; or the title's unit, the sales', or the commonest."""
         name, counts = self.cells.name, self._count("unit")
         signs = [sign for sign, _ in self._count("currency").most_common() if sign]
         if signs and not frozenset.intersection(*map(units.find_currencies, signs)):
@@ -120,9 +119,8 @@ class Numbers:
             return next(iter(signs), "")
         kind = units.kind_of(written[0])
         titled = units.find_in_title(name, kind)
-        stated = (
-            titled.name if titled else inherited * (units.kind_of(inherited) == kind)
-        )
+        stated = inherited if units.kind_of(inherited) == kind else ""
+        stated = titled.name if titled else stated
         in_doubt = not stated and len(written) > 1 and counts[""]
         if signs or in_doubt or {units.kind_of(unit) for unit in written} != {kind}:
             mixed = [unit or "none" for unit in counts]
@@ -134,19 +132,14 @@ class Numbers:
     def read(self, unit: str, clues: MarkClues) -> tuple[np.ndarray, str | None]:
         """Return the distinct values as numbers in a unit, and any decimal mark."""
         used = self.marks().pop() if len(self.marks()) == 1 else None
-        factors = [
-            units.factor(one.unit, unit) if one.unit else 1 for one in self.forms
-        ]
-        scales, offsets = (np.array([one[:2] for one in self.forms]).T * factors)[
-            :, self.form
-        ]
+        factors = np.array([units.factor(one.unit or unit, unit) for one in self.forms])
+        scales = (factors * [one.scale for one in self.forms])[self.form]
+        offsets = (factors * [one.offset for one in self.forms])[self.form]
         unsure = self.point & self.comma
         unsure[unsure] = matches(self.bare[unsure], _EITHER)
         by_comma = self.comma & ~self.point
         if unsure.any():
-            money = (
-                bool(units.find_currencies(unit)) and (abs(scales[unsure]) == 1).all()
-            )
+            money = units.find_currencies(unit) and (abs(scales[unsure]) == 1).all()
             used = self._choose_mark(unsure, bool(money), clues)
             by_comma |= unsure & (used == ",")
             if len(self.marks()) == 1:
@@ -163,7 +156,7 @@ class Numbers:
         return np.where(abs(scales) >= 1e3, values.round(4), values), used
 
     def _choose_mark(self, unsure: np.ndarray, money: bool, clues: MarkClues) -> str:
-        """Settle 1.234 by the column, then the user, its meaning, the file, the sales."""
+        """Settle 1.234 by the column, the user, its meaning, the file, the sales."""
         name, cells, in_file = self.cells.name, self.bare[unsure], clues.in_file
         written = {mark for mark in ".," if cells.str.contains(mark, regex=False).any()}
         own = self.marks()
@@ -180,16 +173,15 @@ class Numbers:
         if not own and len(written) == 1:
             if names.is_coordinate(name):
                 return written.pop()
-            if money or (
-                comma_separates and not clues.inherited
-            ):  # Money has no thousandths.
+            # Money has no thousandths.
+            if money or (comma_separates and not clues.inherited):
                 return "," if written == {"."} else "."
-        # A price of 250.000 beside a latitude of 52.3314 is still in doubt.
-        doubtful_price = names.is_price(name) and written == in_file
-        if not own and len(in_file) == 1 and not doubtful_price and not clues.inherited:
-            return next(iter(in_file))
         if not own and clues.inherited:
             return clues.inherited
+        # A price of 250.000 beside a latitude of 52.3314 is still in doubt.
+        doubtful_price = names.is_price(name) and written == in_file
+        if not own and len(in_file) == 1 and not doubtful_price:
+            return next(iter(in_file))
         raise ValueError(
             f"Column {name!r} has numbers such as {self.cells.show(unsure)}, where the "
             "mark could be for decimals or for thousands. Say which mark is the "

@@ -40,16 +40,17 @@ class _Patterns:
         currency, multipliers = units.currency_pattern(), units.multiplier_pattern()
         measure = rf"(?:{units.unit_pattern('area', 'duration')})\.?"
         multiplier = rf"(?!{measure}{_END})(?:{multipliers}){_END}"
+        sign = rf"(?:{currency}){_END}"
         self.money = re.compile(
-            rf"(?<![\d.,])(?P<amount>{_AMOUNT})"
-            rf"(?P<after> ?(?:{multiplier}(?: ?(?:{currency}){_END})?|(?:{currency}){_END}))?"
+            rf"(?<![\d.,]){_AMOUNT}(?P<after> ?(?:{multiplier}(?: ?{sign})?|{sign}))?"
         )
         self.currency_before = re.compile(rf"(?:(?<![a-z])(?:{currency})|[$€£]) ?$")
         # An amount in words, such as "two hundred thousand", ends in a long multiplier.
         self.long_multiplier = re.compile(rf"\b(?=\w{{4}})(?:{multipliers})\b")
         self.quantity = re.compile(
             rf"(?=[-\d])(?<![a-z\d])(?P<low>(?:(?<!\S)-)?{_NUMBER})"
-            rf"(?:{_TO}(?P<high>{_NUMBER})| ?\+ ?{_NUMBER})?(?:(?:st|nd|rd|th){_END})?\+?"
+            rf"(?:{_TO}(?P<high>{_NUMBER})| ?\+ ?{_NUMBER})?"
+            rf"(?:(?:st|nd|rd|th){_END})?\+?"
             rf"(?:[ -]?(?:(?P<measure>{measure}){_END}|(?P<word>{_LETTER}+|%)))?"
         )
         # What may stand around a cell's only quantity without changing its meaning.

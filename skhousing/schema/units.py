@@ -7,9 +7,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
-from babel import numbers
+from babel import Locale, numbers
 from babel.units import format_unit
 from scipy import constants
 
@@ -24,50 +25,33 @@ class Unit(NamedTuple):
     size: float
 
 
-# Each with its name in the CLDR, and the spellings that are not there.
+# Each with its name in the CLDR, if it has one.
 _UNITS = {
-    Unit("m²", "area", 1.0): (
-        "square-meter",
-        "sq m, sq mt, sq mtr, sq meter, sq meters, sq metre, sq metres, m^2, qm, mq, kvm, кв м, 平米",
-    ),
-    Unit("ft²", "area", constants.foot**2): ("square-foot", "sf, sq feet"),
-    Unit("yd²", "area", constants.yard**2): (
-        "square-yard",
-        "sq yds, sq yrd, sq yard, sq yards",
-    ),
-    Unit("acres", "area", constants.acre): ("acre", ""),
-    Unit("ha", "area", constants.hectare): ("hectare", ""),
-    Unit("坪", "area", 400 / 121): ("", "坪, 평, ping, tsubo"),
-    Unit("m", "length", 1.0): ("length-meter", "m"),
-    Unit("km", "length", constants.kilo): ("length-kilometer", ""),
-    Unit("ft", "length", constants.foot): ("length-foot", ""),
-    Unit("miles", "length", constants.mile): ("length-mile", ""),
-    Unit("years", "duration", constants.Julian_year): ("duration-year", ""),
-    Unit("months", "duration", constants.Julian_year / 12): ("duration-month", "mos"),
+    Unit("m²", "area", 1.0): "square-meter",
+    Unit("ft²", "area", constants.foot**2): "square-foot",
+    Unit("yd²", "area", constants.yard**2): "square-yard",
+    Unit("acres", "area", constants.acre): "acre",
+    Unit("ha", "area", constants.hectare): "hectare",
+    Unit("坪", "area", 400 / 121): None,
+    Unit("m", "length", 1.0): "length-meter",
+    Unit("km", "length", constants.kilo): "length-kilometer",
+    Unit("ft", "length", constants.foot): "length-foot",
+    Unit("miles", "length", constants.mile): "length-mile",
+    Unit("years", "duration", constants.Julian_year): "duration-year",
+    Unit("months", "duration", constants.Julian_year / 12): "duration-month",
 }
-_OTHER_MULTIPLIERS = {
-    "k": 1e3,
-    "l": 1e5,
-    "lac": 1e5,
-    "lacs": 1e5,
-    "lakhs": 1e5,
-    "m": 1e6,
-    "mm": 1e6,
-    "crores": 1e7,
-    "b": 1e9,
+# What agents write, and the CLDR does not have.
+_OTHER_UNITS = {
+    "m²": "sq m,sq mt,sq meter,sq meters,sq metre,sq metres,m^2,qm,mq,kvm,кв м,平米",
+    "ft²": "sf,sq feet",
+    "yd²": "sq yds,sq yrd,sq yard,sq yards",
+    "坪": "평",
+    "months": "mo,mos",
 }
-_OTHER_SIGNS = {
-    "CHF": "fr",
-    "CNY": "元",
-    "INR": "rs",
-    "RUB": "руб",
-    "SGD": "s$",
-    "CAD": "c$",
-    "AUD": "au$",
-    "TWD": "元",
-    "JPY": "円",
-    "USD": "us$",
-}
+_OTHER_MULTIPLIERS = {1e3: "k", 1e5: "l lac lacs lakhs", 1e6: "m mm", 1e7: "crores"}
+_OTHER_SIGNS = (
+    "AUD au$,CAD c$,CHF fr,CNY 元,INR rs,JPY 円,RUB руб,SGD s$,TWD 元,USD us$"
+)
 _PLURAL_FORMS = (1, 2, 5)  # numbers that call for each form of a noun
 _POWERS = range(3, 10)  # of ten, from a thousand to a billion
 
@@ -84,21 +68,23 @@ def _words_beside(written: str, number: str) -> Iterator[str]:
         yield words
 
 
+def _in_every_language() -> Iterator[tuple[Locale, Any, int]]:
+    return product(locales(), ("long", "short"), _PLURAL_FORMS)
+
+
 @cache
 def _spelled_units() -> dict[str, Unit]:
-    found = unambiguous(
-        (words, unit)
-        for unit, (name, _) in _UNITS.items()
-        for locale in locales()
-        if name
-        for length in ("long", "short")
-        for number in _PLURAL_FORMS
-        for words in _words_beside(
-            format_unit(number, name, length, locale=locale), str(number)
-        )
-    )
-    for unit, (_, others) in _UNITS.items():
-        found |= dict.fromkeys(filter(None, others.split(", ")), unit)
+    spellings = []
+    for (unit, name), (locale, length, n) in product(
+        _UNITS.items(), _in_every_language()
+    ):
+        if name:
+            written = format_unit(n, name, length, locale=locale)
+            spellings += [(words, unit) for words in _words_beside(written, str(n))]
+    found = unambiguous(spellings)
+    for unit in _UNITS:
+        others = _OTHER_UNITS.get(unit.name, unit.name).split(",")
+        found |= dict.fromkeys([fold(unit.name), *others], unit)
     return found
 
 
@@ -109,18 +95,17 @@ def _units() -> dict[str, Unit]:
 
 @cache
 def _spelled_multipliers() -> list[tuple[str, float]]:
-    found = list(_OTHER_MULTIPLIERS.items())
-    for locale in locales():
-        for length in ("long", "short"):
-            for amount in (n * 10**power for n in _PLURAL_FORMS for power in _POWERS):
-                written = numbers.format_compact_decimal(
-                    amount, format_type=length, locale=locale
-                )
-                if digits := re.match(r"\d+", written):
-                    size = amount / int(digits[0])
-                    found += [
-                        (words, size) for words in _words_beside(written, digits[0])
-                    ]
+    found = [
+        (w, size) for size, text in _OTHER_MULTIPLIERS.items() for w in text.split()
+    ]
+    for (locale, length, n), power in product(_in_every_language(), _POWERS):
+        amount = n * 10**power
+        written = numbers.format_compact_decimal(
+            amount, format_type=length, locale=locale
+        )
+        if digits := re.match(r"\d+", written):
+            size = amount / int(digits[0])
+            found += [(words, size) for words in _words_beside(written, digits[0])]
     return [(words, size) for words, size in found if size > 1]
 
 
@@ -133,10 +118,10 @@ def _multipliers() -> dict[str, float]:
 @cache
 def _currencies() -> dict[str, frozenset[str]]:
     """Map the signs, names and codes of the locales' currencies to what they may be."""
-    codes = defaultdict(set)
+    codes, others = defaultdict(set), dict(map(str.split, _OTHER_SIGNS.split(",")))
     for locale in locales():
-        (code,) = numbers.get_territory_currencies(locale.territory)[:1]
-        spellings = [code, _OTHER_SIGNS.get(code, code)]
+        code = numbers.get_territory_currencies(str(locale.territory))[0]
+        spellings = [code, others.get(code, code)]
         for language in (locale, "en"):
             spellings.append(numbers.get_currency_symbol(code, language))
             spellings.append(numbers.get_currency_name(code, 5, language).split()[-1])
@@ -182,7 +167,7 @@ def name_currency(text: str) -> str:
 
 
 def find_in_title(title: str, kind: str) -> Unit | None:
-    """Return the unit of some kind that a column's name gives, as "Lot (acres)" does."""
+    """Return the unit of some kind in a column's name, such as "Lot (acres)"."""
     words = re.sub(r"[\W_]+", " ", fold(title))
     match = re.search(rf"\b(?:{unit_pattern(kind)})\b", words)
     return find_unit(match[0]) if match else None
@@ -232,11 +217,9 @@ def unit_pattern(*kinds: str) -> str:
 
 def multiplier_pattern() -> str:
     """Return a regular expression for the multipliers, in folded text."""
-    # In prose, "2 b" is bedrooms and "2 mi" a distance. "2 m" may well be millions.
-    words = {words for words, _ in _spelled_multipliers()}
-    return _any_of(
-        {w for w in words if len(w) > 1 or not w.isascii()} - set(_units()) | {"k", "m"}
-    )
+    # In prose, "2 l" is litres and "2 mi" a distance. "2 m" may well be millions.
+    words = {words for words, _ in _spelled_multipliers()} - {"l", *_units()}
+    return _any_of(words | {"m"})
 
 
 def currency_pattern() -> str:

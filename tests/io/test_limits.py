@@ -46,9 +46,9 @@ def test_empty_lines_under_a_wide_header_are_refused(tmp_path):
 def test_a_file_past_the_limits_is_sent_to_dask(tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(9 * 2**30)  # It takes no room on the disk.
-    refuses(tmp_path / "huge.csv", "9,216 MB, and the limit is 8,192.*Dask")
+    refuses(tmp_path / "huge.csv", "9,216 MB; the limit is 8,192.*Dask")
     monkeypatch.setattr("skhousing.io._grid.MAX_ROWS", 2)
-    refuses(write(tmp_path, "a\n1\n2\n"), "3 rows, and the limit is 2.*Dask")
+    refuses(write(tmp_path, "a\n1\n2\n"), "3 rows; the limit is 2.*Dask")
 
 
 @pytest.mark.parametrize("nested", [False, True])
@@ -71,7 +71,9 @@ def test_a_small_parquet_of_very_many_rows_is_refused(tmp_path):
 def test_parquet_without_dictionaries_and_with_lists(tmp_path):
     table = pa.table({"town": ["Ash", "Elm"], "has": [["pool", "shed"], ["lift"]]})
     encodings = {"town": "DELTA_BYTE_ARRAY"}
-    pq.write_table(table, tmp_path / "a", use_dictionary=False, column_encoding=encodings)
+    pq.write_table(
+        table, tmp_path / "a", use_dictionary=False, column_encoding=encodings
+    )
     assert read_sales(tmp_path / "a").iloc[0].tolist() == ["Ash", "pool, shed"]
 
 

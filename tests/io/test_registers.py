@@ -127,8 +127,18 @@ def test_the_korean_register_once_its_columns_are_named():
 
 @pytest.mark.parametrize(
     "name",
-    "ames california coachella ireland king lucas manchester milwaukee singapore "
-    "wexford".split(),
+    [
+        "ames",
+        "california",
+        "coachella",
+        "ireland",
+        "king",
+        "lucas",
+        "manchester",
+        "milwaukee",
+        "singapore",
+        "wexford",
+    ],
 )
 def test_a_real_market_keeps_its_sales(shared, tmp_path, name):
     table = pd.read_parquet(shared / "markets" / f"{name}.parquet")

@@ -23,7 +23,7 @@ def make_deeds(n_sales, seed):
             "deed_id": f"2023-{sale}",
             "sale_date": pd.Timestamp("2023-01-01")
             + pd.Timedelta(days=sale * 90 // n_sales),
-            "address": f"{random.integers(1, 90)} rue {random.integers(40)}x Ville{town}",
+            "address": f"{random.integers(1, 90)} rue {random.integers(40)}x V{town}",
             "town": f"Ville{town}",
         }
         areas = np.round(random.lognormal(4.3, 0.35, 3 if sale % 25 == 0 else 1))

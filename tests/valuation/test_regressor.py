@@ -9,8 +9,8 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.parallel import Parallel, delayed
-from xgboost import XGBRegressor
 from threadpoolctl import ThreadpoolController
+from xgboost import XGBRegressor
 
 from skhousing import HousePriceRegressor, SaleDateSplit
 from skhousing._utils.threads import count_threads
