@@ -168,7 +168,12 @@ def _refuse_swallowed_rows(grid: Grid, sep: str) -> None:
     for _, column in grid.cells.items():
         for number, cell in column[column.str.contains("[\r\n]")].items():
             for fields in (line.split(sep) for line in cell.splitlines()):
-                if len(fields) >= width and any(map(str.isdigit, fields)):
+                is_prose = sum(one.startswith(" ") for one in fields) > width / 2
+                if (
+                    len(fields) == width
+                    and any(map(str.isdigit, fields))
+                    and not is_prose
+                ):
                     raise ValueError(
                         f"Row {number} opens a quotation mark that swallows the rows "
                         "after it. Remove it, or close it."

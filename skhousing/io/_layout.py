@@ -156,7 +156,9 @@ def _find_remarks(rows: _Rows, counts: np.ndarray, typed: np.ndarray) -> np.ndar
     units = (n_misplaced > 1) | ((n_misplaced > 0) & little_else)
     only_signs = ~rows.words.any(axis=1)
     notes = typed.any() & ~rows.values.any(axis=1) & (starts_row | units | only_signs)
-    return rows.positions[(totals & (n_filled < width)) | footers | notes]
+    # "Median" may be a street, but not where a date or a number belongs.
+    totals &= (n_filled < width) | (n_misplaced > 0)
+    return rows.positions[totals | footers | notes]
 
 
 def _label(titles: Sequence[str]) -> list[str]:

@@ -22,6 +22,7 @@ from skhousing.schema import (
 
 # An outlier is this many robust deviations from the median, and this many times it.
 _OUTLIER_DEVIATIONS, _OUTLIER_RATIO = 6.0, 8.0
+_MIN_SHARE_OF_TOTAL = 0.49  # as the sum of the other prices is half of them all
 
 
 @dataclass
@@ -132,8 +133,13 @@ def _implausible(prices: np.ndarray, area: pd.Series | None) -> np.ndarray:
     extreme = _is_extreme(np.log(prices))
     if area is None:
         return extreme
+    # A row of totals has the usual price for its area.
+    is_total = extreme & (prices > _MIN_SHARE_OF_TOTAL * np.nansum(prices))
     areas = to_numbers(area.where(area > 0))
-    return np.where(np.isnan(areas), extreme, _is_extreme(np.log(prices / areas)))
+    return (
+        np.where(np.isnan(areas), extreme, _is_extreme(np.log(prices / areas)))
+        | is_total
+    )
 
 
 def _is_extreme(logs: np.ndarray) -> np.ndarray:

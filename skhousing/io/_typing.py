@@ -19,6 +19,7 @@ from skhousing.schema.amounts import MarkClues, Numbers
 
 _SAMPLE = 2000
 _MIN_READABLE = 0.25  # of a sample, for the whole column to be tried
+_GROUPED, _MOST = "[1-9][0-9]{0,2}(?:[, \u00a0\u202f][0-9]{3})+", 0.5  # as in 98,100
 _DAY_ORDERS = {"dmy": True, "mdy": False}
 
 
@@ -183,6 +184,10 @@ def _tidy_text(cells: Cells, written: pd.Series) -> Any:
     )
     if is_code and text[:_SAMPLE].str.endswith(".0").any():
         text = text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    if is_code and matches(text[:_SAMPLE], _GROUPED).mean() > _MOST:
+        text = text.mask(
+            matches(text, _GROUPED), text.str.replace("[^0-9]", "", regex=True)
+        )
     # Values that hardly repeat, such as addresses, have no levels to merge.
     unique = len(text) == len(cells.codes) > _SAMPLE
     if not (unique or is_id):

@@ -240,3 +240,14 @@ def test_a_long_file_whose_first_accent_and_first_oddities_come_late(read, encod
     sales = read(f"Address,Beds,Block\n{rows}Dún Sampla,,007\n".encode(encoding))
     assert sales.iloc[-1].fillna("gap").tolist() == ["Dún Sampla", "gap", "007"]
     assert sales["Beds"][:8].tolist() == [0, 1, 2, 3, 4, 5, 6, 0]
+
+
+def test_a_full_row_of_totals_and_codes_with_thousands_marks(read):
+    sales = read("Sold;Zip;Price\n2024-01-05;98,100;5\n2024-01-09;98,101;6\nTotal;2;11")
+    assert sales[["Zip", "Price"]].to_numpy().tolist() == [["98100", 5], ["98101", 6]]
+
+
+def test_a_description_of_several_paragraphs_is_one_cell(read):
+    text = "Sunny.\nWas 1,250,000, with pool, shed, and lawn"
+    sales = read(f'a,b,notes\n1,2,"{text}"\n3,4,x\n5,6,y\n')
+    assert sales["notes"][0] == text.replace("\n", " ")

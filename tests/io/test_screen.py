@@ -98,3 +98,11 @@ def test_a_second_feed_and_placeholder_dates_are_flagged(sales):
     assert (reasons[:3000] == "").mean() > 0.995
     assert (reasons[3000:6000] == "duplicate").all()
     assert (reasons[6000:] == "placeholder or mistyped date").all()
+
+
+def test_a_row_of_totals_without_a_label_is_no_sale(sales):
+    totals = sales[["area", "price"]].sum().to_frame().T
+    assert (
+        screen_sales(pd.concat([sales, totals]), "price").reasons.iloc[-1]
+        == "implausible price"
+    )
