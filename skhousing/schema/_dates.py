@@ -23,6 +23,7 @@ from skhousing.schema._kinds import AMBIGUOUS_DATES
 _MIN_FILLED = 0.5
 # Dates of construction or of earlier sales are spread far wider than those of sale.
 _MAX_SPREAD_OVER_LEAST = 3.0
+_PROBE = 20_000  # rows
 _MIN_MONTHS = 3  # with fewer, numbers such as 202401 may be codes
 _LAST_DAY = 31  # a column "date" with no larger number may be the day of the month
 
@@ -72,9 +73,11 @@ def _holds_dates(column: pd.Series, info: ColumnInfo) -> bool:
         # Bare years, and dates stored as categories, need the name.
         return named and not parse_dates(column, dayfirst=True)[1].any()
     values = to_numbers(column)
-    if are_compact_dates(values) or (named and are_years(values)):
+    known = values[~np.isnan(values)]
+    probe = known[:: 1 + len(known) // _PROBE]
+    if are_compact_dates(probe) or (named and are_years(values)):
         return True
-    if are_compact_months(values) and len(np.unique(values % 100)) >= _MIN_MONTHS:
+    if are_compact_months(probe) and len(np.unique(probe % 100)) >= _MIN_MONTHS:
         return True
     # Other numbers, such as a spreadsheet's count of days, need an unmistakable name.
     return names.is_sale_date(str(column.name)) and np.nanmax(values) > _LAST_DAY
