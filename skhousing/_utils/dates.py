@@ -24,7 +24,7 @@ _END_OF_TIME = "2199-12-31"  # as pandas 2 reads no year beyond 2262
 _LAST_DAYS = range(28, 32)
 _MAX_LENGTH = 64  # characters, of a date with its time and zone
 _MAX_TYPOS = 0.1  # of the dates; more impossible days than this are years
-_MIN_DATES_TO_COMPARE = 10  # the spreads of their first and last numbers
+_MIN_DAYS, _EARLY_DAY = 12, 5  # days of the month are this varied, and start this low
 
 
 def looks_like_dates(text: pd.Series) -> np.ndarray:
@@ -34,21 +34,22 @@ def looks_like_dates(text: pd.Series) -> np.ndarray:
     return found | text.index.isin(read_worded_dates(text[~found]).index)
 
 
-def _has_year_first(parts: pd.DataFrame, given: bool | None) -> bool:
-    """Tell 21.03.28 for 2021 from the same for 1928: days vary more than years."""
+def _has_year_first(parts: pd.DataFrame) -> bool | None:
+    """Tell 21.03.28 in 2021 from the same in 1928, or return None if in doubt."""
     first, middle, last = (parts[position] for position in range(3))
     if parts.empty or middle.max() > 12 or last.max() > _LAST_DAYS[-1]:
         return False
     if (first > _LAST_DAYS[-1]).mean() > _MAX_TYPOS:
         return True
-    if given is not None:
-        return given
-    if middle.nunique() == 1 or first.max() > date.today().year % 100:
+    # Days vary more than years do.
+    if first.max() > date.today().year % 100 or np.ptp(first) >= np.ptp(last):
         return False
     if last.max() in _LAST_DAYS:
-        return bool(np.ptp(first) < np.ptp(last))
-    enough = len(parts) >= _MIN_DATES_TO_COMPARE
-    return bool(enough and 0 < 2 * np.ptp(first) < np.ptp(last))
+        return (
+            True if last.nunique() >= _MIN_DAYS and last.min() <= _EARLY_DAY else None
+        )
+    in_doubt = middle.nunique() > 1 and 0 < 2 * np.ptp(first) < np.ptp(last)
+    return None if in_doubt else False
 
 
 def _to_dates(year: pd.Series, month: pd.Series, day: pd.Series) -> pd.Series:
@@ -63,7 +64,7 @@ class Dates:
     cells: Cells
     known: pd.Series
     parts: pd.DataFrame
-    year_first: bool = False
+    year_first: bool | None = False  # None if 21.03.20 may be in 2021
 
     @classmethod
     def of(
@@ -72,7 +73,7 @@ class Dates:
         """Read all that needs no choice.
 
         Bare digits are read only if ``is_dates``. ``year_first`` says whether 21.03.20
-        is in 2021, where the values cannot.
+        is in 2021. None leaves that to the values.
         """
         text = plain_digits(cells.distinct)
         known = pd.Series(pd.NaT, index=text.index, dtype="datetime64[us]")
@@ -99,10 +100,16 @@ class Dates:
             days = pd.to_timedelta(having(_SERIAL).astype(float), "D").dt.round("s")
             known[days.index] = pd.Timestamp("1899-12-30") + days
         parts = having(_YEAR_LAST).str.extract(r"(\d+)\D+(\d+)\D+(\d+)").astype(int)
-        if _has_year_first(parts, year_first):
+        found = _has_year_first(parts)
+        could_be = (
+            len(parts) and (parts[1] <= 12).all() and (parts[2] <= _LAST_DAYS[-1]).all()
+        )
+        if year_first is not None:
+            found = bool(year_first and could_be)
+        if found:
             known[parts.index] = _to_dates(parts[0], parts[1], parts[2])
-            return cls(cells, known, parts.iloc[:0], year_first=True)
-        return cls(cells, known, parts)
+            parts = parts.iloc[:0]
+        return cls(cells, known, parts, found)
 
     @property
     def valid(self) -> np.ndarray:
@@ -157,6 +164,12 @@ class Dates:
                 f"{cells.show(self._only(True))} and the month first in "
                 f"{cells.show(self._only(False))}. Write them alike."
             )
+        if self.year_first is None and not in_file:
+            raise ValueError(
+                f"Column {cells.name!r} has dates such as {cells.show(self.valid)} "
+                "that may have the year first. If so, write it with four digits. If "
+                f"not, the day or the month is first. {mend}"
+            )
         dayfirst = self.find_order(given, in_file)
         if dayfirst is None and self.is_ambiguous():
             raise ValueError(
@@ -188,6 +201,8 @@ def parse_dates(
     written = (text != "").to_numpy(bool)
     if (unread := np.isnat(values) & written).any():
         mend = "Convert the column with pandas.to_datetime."
-        values[unread] = Dates.of(cells).read(dayfirst, set(), mend)[unread]
+        values[unread] = Dates.of(cells, year_first=False).read(dayfirst, set(), mend)[
+            unread
+        ]
     unread = np.isnat(values) & written
     return pd.Series(values[cells.codes], index=column.index), unread[cells.codes]

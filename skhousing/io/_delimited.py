@@ -3,6 +3,7 @@
 import codecs
 import io
 import mmap
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -20,11 +21,11 @@ from skhousing.io._grid import LONG_CELL, MAX_CELL, Grid, check_limits, to_arrow
 
 _UNICODE = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be"
 # Given every choice, the detector takes Western European text for rarer code pages.
-# Windows-1250 is not here, as it would win every file whose only sign is "£".
-_CODE_PAGES = "cp1252 cp1251 cp1253 cp1254 cp1255 gb18030 big5 cp932 cp949"
+# Windows-1250 is not here, as it would make "Ł" of some files' "£", and "˛" of "²".
+_CODE_PAGES = "cp1251 cp1252 cp1253 cp1254 cp1255 gb18030 big5 cp932 cp949"
 _MAX_NULLS = 0.002  # of the characters; with more, the file is not text
 _SAMPLE_LINES = 50
-_BLOCK, _ARROW_BLOCK = 2**19, 2**22  # bytes; a row must fit in the second
+_BLOCK, _ARROW_BLOCK = 2**17, 2**22  # bytes; a row must fit in the second
 
 
 def read_delimited(
@@ -52,11 +53,14 @@ def read_delimited(
 
 
 def _detect(data: Any, is_ascii: np.ndarray, expected: str | None) -> str:
-    start = _BLOCK * np.argmin(is_ascii)  # ASCII would tell the detector nothing.
+    """Ask chardet about the first block that is more than ASCII."""
+    start = _BLOCK * np.argmin(is_ascii)
+    block = data[start : start + _BLOCK]
+    # Digits and repeats mislead it, so it is shown each word once. UTF-16 has none.
+    words = b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]+", block)))
     code_pages = "" if is_ascii.all() else expected or _CODE_PAGES
     found = import_extra("chardet", "cli").detect(
-        data[start : start + 2 * _BLOCK],
-        max_bytes=2 * _BLOCK - 1,
+        block if b"\0" in block else words,
         include_encodings=f"{_UNICODE} {code_pages}".split(),
         no_match_encoding="utf-8",
     )

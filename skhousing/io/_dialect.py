@@ -46,8 +46,9 @@ def sniff(lines: list[str], sep: str | None) -> Dialect:
     short = [_LONG_WORD.sub(r"\1", line.replace("\0", "")) for line in lines]
     enough = np.searchsorted(np.cumsum(list(map(len, short))), _SNIFFED)
     sample = "".join(short[:enough]) or short[0][:_SNIFFED]
+    candidates = [sign for sign in SEPARATORS if not _header_lacks(sign, lines)]
     sniffer = import_extra("clevercsv", "cli").Sniffer()
-    if not (found := sniffer.sniff(sample, sep or _find_candidates(lines))):
+    if not (found := sniffer.sniff(sample, sep or candidates)):
         if sep is None:
             raise ValueError(
                 f"Its separator is unclear. Give {setting('sep', ';')}, or another."
@@ -59,12 +60,12 @@ def sniff(lines: list[str], sep: str | None) -> Dialect:
     return Dialect(sep or found.delimiter or ",", quote, escape)
 
 
-def _find_candidates(lines: list[str]) -> list[str]:
-    """Rule out a sign that every sale has but the header lacks, as a decimal comma."""
-    first_full = {}
-    for sign in SEPARATORS:
-        counts = [line.count(sign) for line in lines]
-        if (usual := mode(counts)) and counts.count(usual) > _MOST * len(lines):
-            first_full[sign] = counts.index(usual)
-    header = min(first_full.values(), default=0)
-    return [sign for sign in SEPARATORS if first_full.get(sign, header) == header]
+def _header_lacks(sign: str, lines: list[str]) -> bool:
+    """Return whether every sale has a sign, such as a decimal comma, but no title."""
+    counts = [line.count(sign) for line in lines]
+    first = counts.index(usual := mode(counts))
+    if not first or counts[first - 1] or counts.count(usual) < _MOST * len(lines):
+        return False
+    # The line above the sales is their header if another sign parts both.
+    above, sale = lines[first - 1 : first + 1]
+    return any(max(2, usual) <= above.count(s) <= sale.count(s) for s in SEPARATORS)

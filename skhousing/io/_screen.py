@@ -22,6 +22,7 @@ from skhousing.schema import (
 
 # An outlier is this many robust deviations from the median, and this many times it.
 _OUTLIER_DEVIATIONS, _OUTLIER_RATIO = 6.0, 8.0
+_UNUSUAL_RATIO = 3.0  # of a price to the median
 _MIN_SHARE_OF_TOTAL = 0.49  # as the sum of the other prices is half of them all
 
 
@@ -130,15 +131,16 @@ def screen_sales(
 
 def _implausible(prices: np.ndarray, area: pd.Series | None) -> np.ndarray:
     """Judge by the price for the area if there is one, so a mansion is no outlier."""
-    extreme = _is_extreme(np.log(prices))
+    logs = np.log(prices)
     if area is None:
-        return extreme
-    # A row of totals has the usual price for its area.
-    is_total = extreme & (prices > _MIN_SHARE_OF_TOTAL * np.nansum(prices))
+        return _is_extreme(logs)
     areas = to_numbers(area.where(area > 0))
-    return (
-        np.where(np.isnan(areas), extreme, _is_extreme(np.log(prices / areas)))
-        | is_total
+    # Beside an ordinary price, it is the area that is wrong, or in another unit.
+    unusual = np.abs(logs - np.nanmedian(logs)) > np.log(_UNUSUAL_RATIO)
+    # A row of totals has the usual price for its area.
+    by_itself = np.isnan(areas) | (prices > _MIN_SHARE_OF_TOTAL * np.nansum(prices))
+    return np.where(
+        by_itself, _is_extreme(logs), unusual & _is_extreme(logs - np.log(areas))
     )
 
 

@@ -20,6 +20,7 @@ from skhousing.schema.amounts import MarkClues, Numbers
 _SAMPLE = 2000
 _MIN_READABLE = 0.25  # of a sample, for the whole column to be tried
 _GROUPED, _MOST = "[1-9][0-9]{0,2}(?:[, \u00a0\u202f][0-9]{3})+", 0.5  # as in 98,100
+_MAX_LEVELS = 20
 _DAY_ORDERS = {"dmy": True, "mdy": False}
 
 
@@ -33,6 +34,12 @@ class Hints:
     decimal: str | None
     dayfirst: bool | None
     separator: str | None
+
+    def year_first(self, name: str) -> bool | None:
+        """Return whether 21.03.20 is in 2021, if the user or the earlier file says."""
+        if self.dayfirst is not None or self.formats.get(name) in _DAY_ORDERS:
+            return False
+        return True if self.formats.get(name) == "ymd" else None
 
     def inherited(self, name: str, choices: set[str], in_file: set[Any]) -> Any:
         """Return a column's earlier format, unless this file shows a way of its own."""
@@ -58,8 +65,10 @@ def type_columns(text: pd.DataFrame, hints: Hints) -> dict[str, Column]:
     found = map_in_threads(lambda name: _examine(text[name], hints), text)
     marks, orders = {one.format for one in found if one.format}, set()
     for one in found:
-        marks |= one.reader.marks() if isinstance(one.reader, Numbers) else set()
-        orders |= one.reader.orders() if isinstance(one.reader, Dates) else set()
+        if isinstance(one.reader, Numbers):
+            marks |= one.reader.marks()
+        elif one.reader and one.reader.year_first is False:
+            orders |= one.reader.orders()
     for one in found:
         if isinstance(one.reader, Dates):
             _read_dates(one, one.reader, hints, orders)
@@ -125,10 +134,7 @@ def _examine(text: pd.Series, hints: Hints) -> Column:
     sample = sample[~is_blank(sample)].rename(name)
     least = _MIN_READABLE * len(sample)
     if is_date or (kind is None and looks_like_dates(sample).sum() > least):
-        year_first = True if hints.formats.get(name) == "ymd" else None
-        dates = Dates.of(
-            cells, is_date, year_first if hints.dayfirst is None else False
-        )
+        dates = Dates.of(cells, is_date, hints.year_first(name))
         if kind == "date" or is_mostly_readable(cells, dates.valid):
             return Column(reader=dates)
     if kind == "number":
@@ -158,15 +164,11 @@ def _as_numbers(cells: Cells, forced: bool) -> Column:
                 f"such as {cells.show(mended)}. They are read as they were typed."
             )
         return column
-    if (
-        numbers.marks()
-        and not has_labels
-        and cells.count(readable) > cells.count(stray)
-    ):
-        note = (
-            f"Column {name!r} is mostly numbers, but is read as text for cells such as"
-        )
-        return Column(notes=[f"{note} {cells.show(stray)}."])
+    # Codes have no decimals, and levels are few.
+    is_measured = len(text) > _MAX_LEVELS if has_labels else numbers.marks()
+    if is_measured and cells.count(readable) > cells.count(stray):
+        problem = f"is read as text because of cells such as {cells.show(stray)}"
+        return Column(notes=[f"Column {name!r} is mostly numbers, but {problem}."])
     return Column()
 
 

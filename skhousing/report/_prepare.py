@@ -36,7 +36,7 @@ def prepare_sales(
     text_columns: Any = "auto",
     categorical_features: Any = "auto",
     area_column: Any = "auto",
-    where: str | Sequence[str] = (),
+    where: str | Sequence[str] | None = None,
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
     screen: bool = True,
@@ -62,7 +62,7 @@ def prepare_sales(
         Further columns to treat as categories, such as codes stored as numbers.
     area_column : "auto", str or None, default="auto"
         The neighbourhood or postcode by which the ratio study is grouped.
-    where : str or list of str, default=()
+    where : str or list of str, default=None
         Conditions that a row must all meet, such as "Type=Flat,House" or "Year>=2015":
         a column, one of ``= != < <= > >=``, and values.
     drop : list of str, default=()
@@ -161,13 +161,14 @@ def prepare_sales(
 def _with_their_other_rows(
     table: pd.DataFrame, chosen: np.ndarray, schema: Schema
 ) -> np.ndarray:
-    """List the chosen rows, then those with their dates and prices.
+    """List the chosen rows, then those with their prices and dates, or ids.
 
     A flat that was sold with a shop must still be seen to share its price.
     """
-    if chosen.all() or not schema.date_columns:
+    keys = schema.date_columns or schema.with_role("id")
+    if chosen.all() or not keys:
         return np.flatnonzero(chosen)
-    deals = pd.Series(hash_rows(table[[schema.price_column, *schema.date_columns]]))
+    deals = pd.Series(hash_rows(table[[schema.price_column, *keys]]))
     others = ~chosen & deals.isin(deals[chosen]).to_numpy()
     return np.append(np.flatnonzero(chosen), np.flatnonzero(others))
 

@@ -15,12 +15,13 @@ from skhousing._utils.columns import as_text, parse_numbers, stored_kind, to_day
 from skhousing._utils.dates import parse_dates
 from skhousing._utils.locales import fold
 from skhousing._utils.options import option
-from skhousing.schema import levels, names, numerals
+from skhousing.schema import Clock, levels, names, numerals
 
-_SIGNS = re.compile("<=|>=|!=|==|[=<>]")
+_SIGNS = re.compile("!=|[=<>]+")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _PERIOD = re.compile(r"\d{4}(-\d\d|Q[1-4])?", re.IGNORECASE)
 _NUMBER = re.compile(r"\D{0,4}[\d., ]{1,30}\D{0,12}")  # with any currency or multiplier
+_BOOLEANS = {"false": "0", "true": "1"}
 _VALUES_SHOWN = 8
 # An ordered comparison needs a column in which this share of the cells can be ordered.
 _MIN_READABLE = 0.5
@@ -38,15 +39,15 @@ class Condition:
     @classmethod
     def parse(cls, text: str, columns: Sequence[str]) -> Self:
         """Split a condition at the sign that follows a column's name."""
-        if not (signs := list(_SIGNS.finditer(text))):
+        signs = list(_SIGNS.finditer(text))
+        # A name may itself hold a sign, as "Rooms > 10 m²" does.
+        named = [sign for sign in signs if text[: sign.start()].strip() in columns]
+        sign = next(iter(named + signs), None)
+        if sign is None or sign[0] not in ("=", "==", "!=", *_ORDERS):
             raise ValueError(
                 f"{option('where')} needs a column, one of = != < <= > >=, and values, "
                 f"such as 'Type=Flat,House', but got {text!r}."
             )
-        # A name may itself hold a sign, as "Rooms > 10 m²" does.
-        sign = next(
-            (s for s in signs if text[: s.start()].strip() in columns), signs[0]
-        )
         column = names.match_column(text[: sign.start()].strip(), columns, "where")
         rest = " ".join(text[sign.end() :].split())
         values = (
@@ -75,7 +76,7 @@ class Condition:
     def _equals(self, column: pd.Series, value: str) -> np.ndarray:
         if not value:
             return levels.is_empty(column)
-        if stored_kind(column) != "category":
+        if stored_kind(column) != "category" and fold(value) not in _BOOLEANS:
             cells, first, last = self._measure(column, value)
             return (cells >= first) & (cells <= last)
         codes, written = levels.factorize(column)
@@ -87,7 +88,10 @@ class Condition:
         """Return the cells as numbers, and the ends of a value: a year has 365 days."""
         if stored_kind(column) == "category":
             column = self._read_text(column)
-        if stored_kind(column) == "number":
+        # Numbers such as 20240131 and 202401 are dates.
+        if stored_kind(column) == "number" and not (
+            column.count() and Clock.of(column).calendar
+        ):
             number = self._read_number(value)
             return parse_numbers(column), number, number
         first, last = self._read_days(value)
@@ -127,7 +131,8 @@ class Condition:
 
 def _key(level: str) -> str:
     """Let a level match whatever its case, spaces and leading zeros."""
-    return " ".join(fold(level).split()).lstrip("0")
+    text = " ".join(fold(level).split())
+    return _BOOLEANS.get(text, text).lstrip("0")
 
 
 def _describe_absence(column: pd.Series, value: str) -> str:
@@ -141,11 +146,11 @@ def _describe_absence(column: pd.Series, value: str) -> str:
 
 
 def select_rows(
-    table: pd.DataFrame, where: str | Sequence[str]
+    table: pd.DataFrame, where: str | Sequence[str] | None
 ) -> tuple[np.ndarray, list[str]]:
     """Give each row the first condition that it fails as a reason, or ""; and notes."""
     reasons, notes = np.full(len(table), "", dtype=object), []
-    for text in [where] if isinstance(where, str) else where:
+    for text in [where] if isinstance(where, str) else where or []:
         meets, absent = Condition.parse(text, list(table)).test(table)
         reasons[~meets & (reasons == "")] = f"not {text}"
         notes += absent

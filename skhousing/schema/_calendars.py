@@ -5,24 +5,26 @@ from typing import NoReturn
 
 import pandas as pd
 
-from skhousing._utils.cells import matches
+from skhousing._utils.cells import Cells, matches
 from skhousing._utils.columns import as_text, find_containers, stored_kind
-from skhousing._utils.dates import COMPACT, looks_like_dates
+from skhousing._utils.dates import COMPACT, Dates, looks_like_dates
 from skhousing._utils.locales import fold
-from skhousing._utils.options import setting
+from skhousing._utils.options import option, setting
 
 _PROBE = 300  # rows
 _NEARLY_ALL = 0.9
-# Codes, such as a block, a floor and a door, do not run through the months and days.
-_MIN_MONTHS, _MIN_DAYS, _LATE_DAY = 3, 5, 24
+# Codes, such as a block, a floor and a door, do not run through the months and days
+# of a few years.
+_MIN_MONTHS, _MIN_DAYS, _LATE_DAY, _MAX_YEARS = 3, 5, 24, 40
 _MONTH, _DAY = r"(?P<month>0?[1-9]|1[0-2])", r"(?P<day>0?[1-9]|[12]\d|3[01])"
 _MM, _DD = _MONTH.replace("0?", "0"), _DAY.replace("0?", "0")
 _GAP = r"(?:[./-]|[^\x00-\x7f]) ?"
 _LAYOUTS = [
-    rf"\d{{2,4}}{_MM}{_DD}",  # 1100118 in Taiwan, 25640118 in Thailand, or 210118
+    rf"(?P<year>\d{{2,4}}){_MM}{_DD}",  # 1100118 in Taiwan, or 210118
     rf"{_DAY}{_MM}(?:19|20|25)\d\d",
     rf"{_MONTH}{_DD}(?:19|20)\d\d",
-    rf"\D{{0,3}}\d{{1,4}}{_GAP}{_MONTH}{_GAP}{_DAY}\D?",  # 1400/01/18, or R3.1.18
+    # 1400/01/18 in Iran, or R3.1.18 in Japan
+    rf"(?P<year>\D{{0,3}}\d{{1,4}}){_GAP}{_MONTH}{_GAP}{_DAY}\D?",
     rf"{_DAY}{_GAP}{_MONTH}{_GAP}\d{{3,4}}",
     rf"{_DAY}[ .-]{{1,2}}(?P<month>[^\W\d]{{3,12}})[ .,-]{{1,2}}(?:19|20|25)\d\d",
     rf"(?:19|20)\d\d\.{_MM}",
@@ -41,6 +43,8 @@ def refuse_other_calendars(column: pd.Series) -> None:
     cells = list(map(fold, text))
     if any(_has_layout(cells, layout) for layout in _LAYOUTS):
         unread = ~(looks_like_dates(text) | matches(text, COMPACT))
+        # A few homes could not show that their year comes first, as these sales do.
+        unread |= bool(Dates.of(Cells.of(text)).year_first)
         if unread.mean() > 1 - _NEARLY_ALL:
             refuse_dates(column, text[unread].iloc[0])
 
@@ -57,6 +61,9 @@ def _has_layout(cells: list[str], layout: str) -> bool:
                 return False
     if len({match["month"] for match in found}) < _MIN_MONTHS:
         return False
+    years = {match.groupdict().get("year") for match in found}
+    if len(years) > min(_MAX_YEARS, len(found) / 2):
+        return False
     if "day" not in pattern.groupindex:
         return True
     days = {int(match["day"]) for match in found}
@@ -67,6 +74,7 @@ def refuse_dates(column: pd.Series, example: str) -> NoReturn:
     """Say that a column's dates cannot be read, and what to do."""
     raise ValueError(
         f"Column {column.name!r} has dates such as {example!r} that cannot be read. "
-        "Write them as 2024-01-31, in the Gregorian calendar, or go without by giving "
+        "Write them as 2024-01-31, in the Gregorian calendar. Or name another date "
+        f"with {option('date_column')}, or go without by giving "
         f"{setting('date_column', None)}."
     )

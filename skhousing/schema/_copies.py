@@ -123,4 +123,6 @@ def find_duplicates(table: pd.DataFrame, schema: Schema) -> np.ndarray:
         at the same price is dated up to four weeks before.
     """
     prices = to_numbers(table[schema.price_column])
-    return table.duplicated().to_numpy() | find_copies(table, schema, prices)
+    return pd.Series(hash_rows(table)).duplicated().to_numpy() | find_copies(
+        table, schema, prices
+    )

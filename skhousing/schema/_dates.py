@@ -24,7 +24,7 @@ _MIN_FILLED = 0.5
 # Dates of construction or of earlier sales are spread far wider than those of sale.
 _MAX_SPREAD_OVER_LEAST = 3.0
 _PROBE = 20_000  # rows
-_MIN_MONTHS = 3  # with fewer, numbers such as 202401 may be codes
+_MIN_MONTHS, _MAX_MONTHS = 6, 300  # in a table of sales that is dated by month
 _LAST_DAY = 31  # a column "date" with no larger number may be the day of the month
 
 
@@ -52,8 +52,9 @@ def find_date(
             f"{option('date_column')}."
         )
     if not any(map(names.is_sale_date, chosen)):
-        for name in (name for name in filled if name not in chosen):
-            refuse_other_calendars(table[name])
+        for name in filled:
+            if name not in chosen and not _names_no_date(name):
+                refuse_other_calendars(table[name])
     if chosen:
         only = len(dates) == 1
         return chosen, f"it is the {'only' if only else 'likeliest'} column of dates"
@@ -61,6 +62,22 @@ def find_date(
         if names.is_date(name) and columns[name].kind == "category":
             _refuse_unread_dates(table[name])
     return [], ""
+
+
+def _names_no_date(name: str) -> bool:
+    is_label = names.is_label(name) or names.is_address(name) or names.may_be_id(name)
+    return is_label and not names.is_date(name)
+
+
+def _is_run_of_months(values: np.ndarray) -> bool:
+    """Tell months such as 202401 from postcodes, and from the months of building."""
+    if not are_compact_months(values):
+        return False
+    months = np.unique(values[values > 0] // 100 * 12 + values[values > 0] % 100)
+    span = np.ptp(np.quantile(months, [0.05, 0.95]))
+    return bool(
+        len(months) >= _MIN_MONTHS and span <= min(2 * len(months), _MAX_MONTHS)
+    )
 
 
 def _holds_dates(column: pd.Series, info: ColumnInfo) -> bool:
@@ -77,7 +94,7 @@ def _holds_dates(column: pd.Series, info: ColumnInfo) -> bool:
     probe = known[:: 1 + len(known) // _PROBE]
     if are_compact_dates(probe) or (named and are_years(values)):
         return True
-    if are_compact_months(probe) and len(np.unique(probe % 100)) >= _MIN_MONTHS:
+    if _is_run_of_months(probe) and not _names_no_date(str(column.name)):
         return True
     # Other numbers, such as a spreadsheet's count of days, need an unmistakable name.
     return names.is_sale_date(str(column.name)) and np.nanmax(values) > _LAST_DAY

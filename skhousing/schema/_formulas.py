@@ -19,7 +19,13 @@ _TOLERANCES_AND_SHARES = [(0.005, 0.15), (0.04, 0.6)]
 _WIDER = 5
 _SIGNIFICANCE = 0.01  # over all the pairs and formulas that are tried
 _MIN_CORRELATION = 0.5  # with the price, of the sum that a percentage is of
-_MAX_TAX_RATES = 12  # a ratio with more values is computed from the price
+# Totals may be in thousands, lakhs or millions, and rates for a square foot or a ping.
+_CHANGES_OF_UNIT = [1, 1e3, 1e4, 1e5, 1e6, 10.76, 1 / 10.76, 3.306]
+_USUAL_AREAS = [
+    (30, 200),
+    (700, 3000),
+]  # of a home, in square metres and in square feet
+_FEW_VALUES = 12  # as a count of rooms has, or a rate of tax
 
 
 class _Formula(NamedTuple):
@@ -68,9 +74,14 @@ def count_zeros(values: np.ndarray) -> np.ndarray:
     return (values[:, None] % 10.0 ** np.arange(12) == 0).sum(axis=1) - 1
 
 
-def is_product(first: np.ndarray, second: np.ndarray, totals: np.ndarray) -> bool:
-    """Return whether some totals are one column times another, in any units."""
-    return _holds(_FORMULAS[0], first, second, totals, n_tests=_MAX_PAIRED)
+def is_total(totals: np.ndarray, rates: np.ndarray, areas: np.ndarray) -> bool:
+    """Return whether some sums are rates times areas, and not a tax on that."""
+    if not _holds(_FORMULAS[0], rates, areas, totals, n_tests=_MAX_PAIRED):
+        return False
+    errors = _log_errors(_FORMULAS[0], rates, areas, totals)
+    return bool(
+        np.isclose(np.exp(np.nanmedian(errors)), _CHANGES_OF_UNIT, rtol=0.05).any()
+    )
 
 
 def find_price_formulas(
@@ -91,7 +102,7 @@ def find_price_formulas(
     prices : ndarray of shape (n_samples,)
         Those rows' positive prices, without repeats.
     suspects : collection of str, default=()
-        Columns that are known to be computed from the price.
+        Columns whose names or values suggest that they are computed from the price.
 
     Returns
     -------
@@ -107,12 +118,12 @@ def find_price_formulas(
             continue
         if not _holds(formula, numbers[name], numbers[other], prices, n_tests):
             continue
-        if formula.kind == "ratio" and table[name].nunique() <= _MAX_TAX_RATES:
+        if formula.kind == "ratio" and table[name].nunique() <= _FEW_VALUES:
             leaks[other] = f"it is the price times {name!r}"
             continue
         if formula.kind in ("product", "sum"):
             other, name = sorted(
-                (name, other), key=partial(_suspicion, table, suspects)
+                (name, other), key=partial(_suspicion, table, suspects, formula)
             )
         leaks[name] = formula.reason.format(other)
     return leaks
@@ -207,21 +218,20 @@ def _holds(
 
 
 def _suspicion(
-    table: pd.DataFrame, suspects: Collection[str], name: str
+    table: pd.DataFrame, suspects: Collection[str], formula: _Formula, name: str
 ) -> tuple[float, ...]:
     """Order a pair of columns so that the one that was computed comes last."""
     values = table[name].dropna().to_numpy()
-    counts = table.loc[:, table.nunique() <= _MAX_TAX_RATES].drop(
-        columns=name, errors="ignore"
-    )
+    # It usually stands to the right of what it is computed from.
+    position = table.columns.get_loc(name)
+    if formula.kind == "sum":
+        # What was paid above or below another sum has both signs.
+        return values.min() < 0 < values.max(), name in suspects, position
+    # An area goes with the count of rooms, and a price per area does not.
+    counts = table.drop(columns=name).loc[:, lambda one: one.nunique() <= _FEW_VALUES]
     with np.errstate(all="ignore"):
-        # An area goes with the count of rooms, and a price per area does not.
         follows = (counts.rank().corrwith(table[name].rank()) > _MIN_CORRELATION).any()
-    return (
-        values.min() < 0 < values.max(),  # as what was paid above or below a sum is
-        name in suspects,
-        not names.is_floor_area(name),
-        not follows,
-        np.mean(values % 1 != 0).round(1),
-        table.columns.get_loc(name),  # It usually follows what it is computed from.
-    )
+    # "m²" is in the names of both, in any language.
+    named = names.is_floor_area(name) and "m2" not in names.words(name)
+    unusual = (not low < np.median(values) < high for low, high in _USUAL_AREAS)
+    return name in suspects, not follows, not named, *unusual, position

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.keys import hash_rows
+from skhousing.schema import names
 from skhousing.schema._identifiers import pair_rows
 from skhousing.schema._schema import Schema
 
 _PROBE = 5000  # rows
 _MAX_KEYS = 5  # the categories with the most levels, on which a join is likeliest
 _MIN_AGREEMENT = 0.95  # of the sales that share the key, on a column that it brought
+_MAX_SHARE = 0.8  # of the sales, that have its commonest value
 _MAX_COPIES = 4  # more rows than this, at one price, are a development's flats
 
 
@@ -27,15 +29,15 @@ def find_joined_rows(
         return joined
     facts, kinds = schema.fact_columns, schema.kinds
     others = table.iloc[np.setdiff1d(np.arange(min(len(table), _PROBE)), rows)]
+    if others.empty:
+        return joined
     others = pd.DataFrame({name: hash_rows(others[[name]]) for name in facts})
     own = table[facts + schema.with_role("id")].iloc[rows[doubled]]
     codes = pd.DataFrame({name: hash_rows(own[[name]]) for name in own})
     codes["(deal)"] = deals[doubled]
     differs = ~codes.duplicated().to_numpy()
 
-    keys = [
-        n for n in facts if kinds[n] == "category" or n in schema.with_role("address")
-    ]
+    keys = [name for name in facts if kinds[name] == "category" or names.is_place(name)]
     for key in sorted(keys, key=lambda name: -others[name].nunique())[:_MAX_KEYS]:
         unjoined = pd.Series(hash_rows(codes.drop(columns=_brought_by(key, others))))
         few = unjoined.groupby(unjoined).transform("size") <= _MAX_COPIES
@@ -48,4 +50,9 @@ def _brought_by(key: str, codes: pd.DataFrame) -> list[str]:
     first, second = pair_rows(pd.factorize(codes[key])[0])
     cells = codes.to_numpy()
     n_agreeing = (cells[first] == cells[second]).sum(axis=0)
-    return list(codes.columns[n_agreeing >= _MIN_AGREEMENT * len(first)].drop(key))
+    # Any two sales agree on a column that hardly varies.
+    varies = codes.apply(lambda one: one.value_counts().max()) <= _MAX_SHARE * len(
+        codes
+    )
+    is_brought = (n_agreeing >= _MIN_AGREEMENT * len(first)) & varies.to_numpy(bool)
+    return [name for name in codes.columns[is_brought] if name != key]

@@ -98,7 +98,7 @@ def _as_dates(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
         return None
     cells = Cells.of(as_text(column))
     dates = Dates.of(cells)
-    if len(dates.orders()) > 1:
+    if dates.year_first or len(dates.orders()) > 1:
         return None
     dayfirst = dates.find_order()
     unread = parse_dates(cells.distinct, bool(dayfirst))[1]
@@ -115,12 +115,6 @@ def _as_dates(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
     return ColumnInfo(
         "date", "its text reads as dates", placeholders=placeholders, dayfirst=dayfirst
     )
-
-
-def _is_label(name: str) -> bool:
-    """Return whether the name says that any digits in the column measure nothing."""
-    is_place = names.is_place(name) or names.is_street(name)
-    return is_place or names.is_code(name) or names.is_house_number(name)
 
 
 def _as_quantities(column: pd.Series, probe: pd.Series) -> ColumnInfo | None:
@@ -158,7 +152,7 @@ def _read_quantities(texts: pd.Series) -> tuple[list[numerals.Quantity | None], 
 def _may_hold_quantities(column: pd.Series, probe: pd.Series) -> bool:
     """Rule out most columns before every cell is read."""
     name = str(column.name)
-    if _is_label(name) or names.is_date(name) or find_containers(column).any():
+    if names.is_label(name) or names.is_date(name) or find_containers(column).any():
         return False
     if not as_text(column).str.contains(r"\d[^\d.]|[^\d.-]\d|[０-９]").any():
         return False
@@ -204,7 +198,7 @@ def _as_numbers(
     if not is_mostly_readable(cells, readable) or find_containers(column).any():
         return None
     text, numbers = cells.distinct[readable], values[readable]
-    if _is_label(cells.name) or matches(text, r"0\d+").any():
+    if names.is_label(cells.name) or matches(text, r"0\d+").any():
         return ColumnInfo("category", "its digits are codes")
 
     # Without a sign of a quantity, digits were made text on purpose, as codes are.

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from skhousing._utils.columns import stored_kind, to_numbers
+from skhousing._utils.columns import as_text, stored_kind, to_numbers
 from skhousing._utils.stats import SD_PER_MAD
 from skhousing.schema import names
 from skhousing.schema._formulas import count_zeros, find_price_formulas, sample_rows
@@ -17,14 +17,18 @@ _MIN_RANKED_ROWS = 15  # in fewer, one may do so by chance
 _MIN_ROWS_PER_BAND = 10
 # A commission is one of a few fixed shares of the price, in most of the rows.
 _MAX_RATES, _MIN_RATE, _MIN_ROWS_AT_RATES = 5, 1e-3, 0.6
+# A set sum is in this share of the rows. At least the second share must have others.
+_COMMON, _MIN_VARIED = 0.05, 0.15
 _ESTIMATE_RATIOS = (0.5, 2)  # a model's typical estimate is between these multiples
 _ASKING_RATIOS = (0.7, 1.4)  # and a typical asking price between these
 # Robust deviations of the log of its ratio to the price. No assessment is as close as
 # the first, and no asking price is further than the second.
-_CLOSE, _RELATED = 0.05, 0.2
+_CLOSE, _RELATED = 0.035, 0.2
 # Many homes sell for just what was asked: this share of them at least, in this many
 # sales, and this many times as often as for any other sum above or below it.
 _MIN_SHARE_EQUAL, _MIN_EQUAL, _MIN_EXCESS_EQUAL = 0.05, 5, 2
+_MAX_SHARE_RESOLD_AT_COST = 0.25
+_ROUND_ZEROS = 3
 
 
 def find_leaks(table: pd.DataFrame, prices: pd.Series) -> dict[str, str]:
@@ -51,7 +55,7 @@ def find_leaks(table: pd.DataFrame, prices: pd.Series) -> dict[str, str]:
             leaks[name] = "it is the price, or a band of it, as text"
         elif stored_kind(column) == "number":
             values = to_numbers(column)
-            alone = _by_itself(values, sample)
+            alone = _by_itself(values, sample) or _beside_flat_fees(values, sample)
             asked = _as_asking_price(name, values, str(prices.name), sample)
             if reason := _by_name(name, values, sample) or alone or asked:
                 leaks[name] = reason
@@ -60,7 +64,8 @@ def find_leaks(table: pd.DataFrame, prices: pd.Series) -> dict[str, str]:
                 partners.append(name)
     rows = sample_rows(paid)
     numbers = {name: to_numbers(table[name].iloc[rows]) for name in partners}
-    return find_price_formulas(numbers, paid[rows], list(leaks)) | leaks
+    alike = [name for name in numbers if names.share_a_stem(name, str(prices.name))]
+    return find_price_formulas(numbers, paid[rows], [*leaks, *alike]) | leaks
 
 
 def _as_asking_price(
@@ -70,6 +75,10 @@ def _as_asking_price(
     values, prices = values[values > 0], prices[values > 0]
     if len(np.unique(prices)) < _MIN_ROWS:
         return None
+    if names.of_other_sales(name):
+        # An earlier price is close to this one, but seldom the same.
+        copied = np.mean(values == prices) > _MAX_SHARE_RESOLD_AT_COST
+        return "it is the price itself in many sales" if copied else None
     gaps = pd.Series(values - prices).value_counts()
     n_equal, n_other = (
         gaps.get(0, 0),
@@ -85,13 +94,11 @@ def _as_asking_price(
         return None
     if deviation < _CLOSE and len(prices) >= _MIN_RANKED_ROWS:
         return "it is within a few percent of the price, as an asking price is"
-    # "Sale value" and "Assessed value" share a word too, but people ask for round sums.
-    alike = names.share_a_stem(name, price_name) and not names.of_other_sales(name)
-    if (
-        alike
-        and deviation < _RELATED
-        and count_zeros(values).mean() >= count_zeros(prices).mean()
-    ):
+    # An assessment may share a word with the price too, but people ask for round sums.
+    is_round = np.median(count_zeros(values)) >= min(
+        _ROUND_ZEROS, np.median(count_zeros(prices))
+    )
+    if is_round and deviation < _RELATED and names.share_a_stem(name, price_name):
         return "it is another price of the same sale"
     return None
 
@@ -117,7 +124,7 @@ def _by_name(name: str, values: np.ndarray, prices: np.ndarray) -> str | None:
 
 
 def _is_band(name: str, column: pd.Series, prices: np.ndarray) -> bool:
-    levels = pd.factorize(column)[0]
+    levels = pd.factorize(as_text(column).replace("", None))[0]
     if levels.max(initial=0) < 2:
         return False
     named = names.is_price(name) or names.is_unit_price(name)
@@ -131,6 +138,15 @@ def _is_band(name: str, column: pd.Series, prices: np.ndarray) -> bool:
         len(ends) < (levels >= 0).sum() / _MIN_ROWS_PER_BAND
         and (np.diff(ordered) >= 0).all()
     )
+
+
+def _beside_flat_fees(values: np.ndarray, prices: np.ndarray) -> str | None:
+    """Find a duty that follows the price in some sales, and is a set sum in others."""
+    cells = pd.Series(values)
+    varied = (cells.groupby(cells).transform("size") < _COMMON * len(cells)).to_numpy()
+    if max(_MANY_ROWS, _MIN_VARIED * len(cells)) < varied.sum() < cells.count():
+        return _by_itself(values[varied], prices[varied])
+    return None
 
 
 def _by_itself(values: np.ndarray, prices: np.ndarray) -> str | None:

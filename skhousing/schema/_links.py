@@ -61,18 +61,18 @@ class Linker:
         others = set(schema.categorical_features) - set(schema.place_columns)
         self.kinds = [pd.factorize(as_text(table[name]))[0] for name in sorted(others)]
 
-    def by_id(self) -> list[np.ndarray]:
-        """Link the rows that share the id of a sale, a deed or a parcel."""
-        links = []
+    def by_id(self) -> dict[str, np.ndarray]:
+        """Link the rows that share the id of a sale, a deed or a parcel, by column."""
+        links = {}
         for name in self._schema.with_role("id", "unused"):
             if name == self._schema.id_column or not names.of_party(name):
                 text = as_text(self._table[name].iloc[self._rows])
                 # A buyer's name is no id, and neither is the 0 that stands for none.
                 is_code = matches(text, CODE) & ~matches(text, r"[0.]+")
-                links.append(mix(self._deals, pd.factorize(text)[0]) * is_code)
+                links[name] = mix(self._deals, pd.factorize(text)[0]) * is_code
         return links
 
-    def by_place(self) -> list[np.ndarray]:
+    def by_place(self, min_fineness: float = _MIN_FINENESS) -> list[np.ndarray]:
         """Link the rows that are too close together for chance."""
         schema = self._schema
         if not schema.date_columns:
@@ -80,7 +80,7 @@ class Linker:
             addresses = hash_rows(self._table[schema.place_columns].iloc[self._rows])
             return [mix(self._deals, addresses)] if has_house_numbers(schema) else []
         areas = self.areas if schema.place_columns else self.kinds
-        least = _MIN_FINENESS * max(map(np.max, areas + self.cells), default=0)
+        least = min_fineness * max(map(np.max, areas + self.cells), default=0)
         links = [
             self._within(area, area[self._rows])
             for area in areas
@@ -139,7 +139,8 @@ def _find_areas(table: pd.DataFrame, schema: Schema) -> list[np.ndarray]:
             streets = cells.str.lower().str.replace(
                 r"\b\d+[a-z]?\b|[ ,.-]", "", regex=True
             )
-            for labels in (cells, streets):
+            has_numbers = streets.nunique() < len(cells)
+            for labels in (cells, streets) if has_numbers else (cells,):
                 areas.append(pd.factorize(labels.where(labels != ""))[0][codes])
     return areas
 

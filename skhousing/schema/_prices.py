@@ -8,7 +8,7 @@ from skhousing._utils.columns import to_numbers
 from skhousing._utils.options import option
 from skhousing.schema import names
 from skhousing.schema._column import ColumnInfo
-from skhousing.schema._formulas import is_product, sample_rows
+from skhousing.schema._formulas import is_total, sample_rows
 
 _NAMES_SHOWN = 12
 
@@ -50,6 +50,6 @@ def _find_total(table: pd.DataFrame, price: str, numbers: list[str]) -> str | No
     for name in numbers:
         totals = to_numbers(table[name].iloc[rows])
         for area in areas if name not in [price, *areas] else []:
-            if is_product(rates[rows], to_numbers(table[area].iloc[rows]), totals):
+            if is_total(totals, rates[rows], to_numbers(table[area].iloc[rows])):
                 return name
     return None

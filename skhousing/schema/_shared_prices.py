@@ -5,6 +5,7 @@ import pandas as pd
 
 from skhousing._utils.columns import as_text, to_numbers
 from skhousing._utils.keys import hash_rows, mix
+from skhousing.schema import names
 from skhousing.schema._identity import hash_ids
 from skhousing.schema._joins import find_joined_rows
 from skhousing.schema._links import Linker, has_house_numbers
@@ -16,7 +17,9 @@ from skhousing.schema._usual_prices import find_floor_area, usual_prices
 _ANNEXE, _CELLAR = 1 / 3, 1 / 4
 # A blank size means none if nearly all of a kind, such as "Land", are without one.
 _NEARLY_ALL, _MIN_OF_A_KIND = 0.99, 5
-_SAME_SIZE = 0.02  # by which two records of one dwelling may differ, in logs
+# By how much two records of one dwelling may differ in size, in logs: within one deed,
+# and where one may correct the other.
+_SAME_SIZE, _CORRECTED_SIZE = 0.02, 0.15
 _MAX_RECORDS = 3  # of one dwelling, without an id; more are a development's flats
 # A price pays for several dwellings only if it is this many times what one would fetch:
 # more if they are alike, as new homes are sold at list prices and records are repeated.
@@ -58,6 +61,7 @@ def find_shared_prices(
     alike = mix(deals[rows], pd.factorize(sizes[rows])[0])
     doubled = doubled | find_joined_rows(table, schema, rows, alike)
     reasons[rows[doubled]] = "duplicate"
+    prices = np.where(reasons == "", prices, np.nan)
     if len(rows := _sharing(rows[~doubled], deals)):
         found = _judge(_describe(table, schema, prices, sizes, rows))
         reasons[found.index] = found
@@ -94,35 +98,45 @@ def _describe(
 ) -> pd.DataFrame:
     """Tabulate what is needed to judge some rows, indexed by their positions.
 
-    Rows are of one ``sale`` by an id, of one ``deal`` by that or beyond chance, and of
-    one ``portfolio`` also if they only share a round price.
+    Each grouping holds the one before. Rows are of one ``deed`` by the id of a sale, of
+    one ``sale`` by any id, and of one ``deal`` if they are beyond chance. A
+    ``portfolio`` may share only a round price, and a ``town`` a price and a wide area.
     """
     linker, own = Linker(table, schema, prices, rows), table.iloc[rows]
     by_id, (by_odd_price, by_round_price) = linker.by_id(), linker.by_rare_price()
-    links = [*by_id, *linker.by_place(), by_odd_price]
-    portfolio = linker.join([*links, by_round_price])
+    links = [*by_id.values(), *linker.by_place(), by_odd_price]
+    groups = {
+        "deed": [
+            by_id[name] for name in by_id if not _is_of_homes(table, schema, name)
+        ],
+        "sale": list(by_id.values()),
+        "deal": links,
+        "portfolio": [*links, by_round_price],
+        "town": [*links, by_round_price, *linker.by_place(min_fineness=0)],
+    }
+    found = pd.DataFrame({name: linker.join(one) for name, one in groups.items()}, rows)
+    found = found.assign(
+        id=hash_ids(own, schema),
+        address=hash_rows(own[schema.place_columns]),
+        is_numbered=linker.is_daily and has_house_numbers(schema),
+        is_exact=linker.is_daily and (has_house_numbers(schema) or bool(linker.cells)),
+        size=sizes[rows],
+        price=prices[rows],
+    )[found["town"].duplicated(keep=False)]
 
     others = prices.copy()
-    others[rows[np.bincount(portfolio)[portfolio] > 1]] = np.nan
+    others[found.index[found["portfolio"].duplicated(keep=False)]] = np.nan
     years = pd.factorize(np.floor(schema.years(table)))[0]
     groupings = [years, *linker.kinds, *linker.areas, *linker.cells]
-    usual = usual_prices(prices if np.isnan(others).all() else others, sizes, groupings)
-    is_placed = has_house_numbers(schema) or schema.coordinate_columns is not None
-    described = pd.DataFrame(
-        {
-            "sale": linker.join(by_id),
-            "deal": linker.join(links),
-            "portfolio": portfolio,
-            "id": hash_ids(own, schema),
-            "address": hash_rows(own[schema.place_columns]),
-            "is_exact": is_placed and linker.is_daily,
-            "size": sizes[rows],
-            "price": prices[rows],
-            "usual": usual[rows],
-        },
-        index=rows,
-    )
-    return described[described["portfolio"].duplicated(keep=False)]
+    return found.assign(usual=usual_prices(others, sizes, groupings)[found.index])
+
+
+def _is_of_homes(table: pd.DataFrame, schema: Schema, name: str) -> bool:
+    """Return whether an id is the property's, by its name or by its resales."""
+    if name != schema.id_column:
+        return False
+    ids = table[[name, *schema.date_columns]].dropna().drop_duplicates()[name]
+    return names.of_home(name) or bool(ids.duplicated().any())
 
 
 def _judge(rows: pd.DataFrame) -> pd.Series:
@@ -130,10 +144,16 @@ def _judge(rows: pd.DataFrame) -> pd.Series:
     reasons = pd.Series("", rows.index, dtype=object)
     reasons[is_minor := _find_minor_rows(rows)] = "outbuilding or lot of a sale"
     dwellings = rows.assign(size=rows["size"].where(rows["size"] > 0))[~is_minor]
-    is_repeat = _find_repeats(dwellings)
+    records = _number_dwellings(dwellings)
+    has_id = dwellings["sale"].duplicated(keep=False)
+    few = records.groupby(records).transform("size") <= _MAX_RECORDS
+    is_repeat = records.duplicated() & (has_id | (dwellings["is_exact"] & few))
     reasons[dwellings.index[is_repeat]] = "duplicate"
-    sales = dwellings.loc[~is_repeat, "sale"]
-    shared = dwellings["sale"].isin(sales[sales.duplicated()])
+
+    # Homes of different sizes at one address have no list price in common.
+    by_address = records.groupby([dwellings[key] for key in ("deal", "address", "id")])
+    shared = dwellings["is_numbered"] & (by_address.transform("nunique") > 1)
+    shared |= records.groupby(dwellings["sale"]).transform("nunique") > 1
     shared |= _is_dear(dwellings, "deal") | _is_dear(dwellings, "portfolio")
     reasons[dwellings.index[shared]] = "one price for several parcels"
     return reasons
@@ -145,20 +165,20 @@ def _find_minor_rows(rows: pd.DataFrame) -> pd.Series:
     def largest(*keys: str) -> pd.Series:
         return rows.groupby(list(keys))["size"].transform("max")
 
-    size, in_sale, at_address = (
-        rows["size"],
-        largest("sale"),
-        largest("deal", "address"),
-    )
+    size, in_sale = rows["size"], largest("sale")
+    at_address = largest("deal", "address")
+    is_lot = (size == 0) & (largest("town") > 0)
     is_cellar = (size < _CELLAR) & (size < largest("deal"))
-    beside = np.fmax(in_sale, at_address)
-    is_annexe = (size < 1) & (size < _ANNEXE * beside)
+    is_annexe = (size < 1) & (size < _ANNEXE * np.fmax(in_sale, at_address))
     is_blank = size.isna() & ((in_sale > 0) | (rows["is_exact"] & (at_address > 0)))
-    return is_cellar | is_annexe | is_blank
+    # Without any sizes, a parking space is known by what its kind usually fetches.
+    dearest = rows.groupby("deal")["usual"].transform("max")
+    is_cheap = ~(largest("deal") > 0) & (rows["usual"] < _CELLAR * dearest)
+    return is_lot | is_cellar | is_annexe | is_blank | is_cheap
 
 
-def _find_repeats(dwellings: pd.DataFrame) -> pd.Series:
-    """Mark the rows that give a dwelling again, as for each kind of land around it."""
+def _number_dwellings(dwellings: pd.DataFrame) -> pd.Series:
+    """Label alike the rows of one dwelling, as for each kind of land around it."""
     has_id = dwellings["sale"].duplicated(keep=False)
     # Within a sale, a house of known size may be repeated on each of its parcels.
     keys = dwellings.assign(
@@ -167,9 +187,8 @@ def _find_repeats(dwellings: pd.DataFrame) -> pd.Series:
         size=np.log(dwellings["size"]).fillna(0),
     ).sort_values(["deal", "sale", "id", "address", "size"], kind="stable")
     steps = keys.groupby(["deal", "sale", "id", "address"])["size"].diff()
-    records = (~(steps <= _SAME_SIZE)).cumsum().reindex(dwellings.index)
-    few = records.groupby(records).transform("size") <= _MAX_RECORDS
-    return records.duplicated() & (has_id | (dwellings["is_exact"] & few))
+    slack = np.where(keys["deed"].duplicated(keep=False), _SAME_SIZE, _CORRECTED_SIZE)
+    return (~(steps <= slack)).cumsum().reindex(dwellings.index)
 
 
 def _is_dear(dwellings: pd.DataFrame, key: str) -> pd.Series:

@@ -14,7 +14,7 @@ _PROBE = 5000  # rows
 _MIN_FILLED, _MIN_CORRELATION = 0.25, 0.3
 _WORTH_OF_A_NAME = 0.15  # in correlation; the area of a garage has the name too
 _PRIOR_SALES = 2  # at the wider average, which every group is taken to have
-_MAX_RESIDUAL = 1.0  # in log price, so that one wild sale moves its group little
+_MAX_RESIDUAL = 2.0  # in log price, so that one wild sale moves its group little
 
 
 def find_floor_area(
@@ -61,8 +61,21 @@ def usual_prices(
     """Estimate each row's price from its size, then from the averages of its groups.
 
     Only the rows with a price count. Sizes are relative to the usual home's. Each
-    grouping has a code for each row, or -1.
+    grouping has a code for each row, or -1. It is NaN where no like row has a price.
     """
+    usual = np.full(len(prices), np.nan)
+    # Land and garages, which have no size, would blur the prices of homes.
+    for rows in (sizes == 0, sizes != 0):
+        if np.isfinite(prices[rows]).any():
+            usual[rows] = _fit(
+                prices[rows], sizes[rows], [codes[rows] for codes in groupings]
+            )
+    return usual
+
+
+def _fit(
+    prices: np.ndarray, sizes: np.ndarray, groupings: Sequence[np.ndarray]
+) -> np.ndarray:
     known = ~np.isnan(prices)
     logs, size = np.log(prices[known]), np.log(np.where(sizes > 0, sizes, 1))
     fitted = np.full(len(prices), np.median(logs))

@@ -9,7 +9,9 @@ from skhousing.schema import units
 # A second amount, as in "1億2000万". The 2 of "m2" is none.
 _SECOND_PART = re.compile(r"(\D+?)(?<![m^t])(\d[\d,]{0,9})(\D+)")
 # One word, or a rate such as "€/m2" or "per month".
-_LABEL = re.compile(r"%|[^\W\d_]{2,}|[^\W\x00-\x7f]|\D{0,4}(?:/|per )\D{1,12}2?")
+_LABEL = re.compile(r"%|[^\W\d_]{2,}|[\u3400-\ud7a3]|\D{0,4}(?:/|per )\D{1,12}2?")
+#: A code, such as "RS1" for a zone or "1K" for a layout, though it spells an amount.
+SHORT_CODE = r"[A-Za-z]+\d{1,3}|\d[A-Za-z]"
 _MAX_MULTIPLIER = 12  # letters
 
 
@@ -79,7 +81,7 @@ def _take_sign(before: str, after: str) -> tuple[str, str, int]:
         return before[1:], after[:-1], -1
     if after == "-" and not before:
         return "", "", -1
-    bare, n_signs = re.subn("^[-−]|[-−]$", "", before.removeprefix("+"), count=1)
+    bare, n_signs = re.subn("^[-−]|[-−]$", "", before.lstrip("+±"), count=1)
     return bare.strip(), after, -1 if n_signs else 1
 
 

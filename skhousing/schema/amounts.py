@@ -9,10 +9,11 @@ import pandas as pd
 from skhousing._utils.cells import Cells, matches, plain_digits
 from skhousing._utils.options import setting
 from skhousing.schema import names, units
-from skhousing.schema.affixes import Affixes, read_affixes
+from skhousing.schema.affixes import SHORT_CODE, Affixes, read_affixes
 
 # Of numbers with three decimals, a tenth end in a zero that is not written.
 _FEWEST_SHORTER = 0.04
+_FEW = 0.05  # of the cells; so few in no unit, or in the wrong kind, are slips
 _PLAIN = r"-?\d+(?:\.\d+)?"
 _EITHER = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _SPACE = "[ \u00a0\u202f\u2009'’]"
@@ -61,6 +62,7 @@ class Numbers:
         form, money = np.zeros(len(bare), dtype=int), names.is_price(cells.name)
         others = plain_digits(bare[~plain])
         others = others[matches(others, rf"\D{{0,{_MAX_WORDS}}}\d.*")]
+        others = others if money else others[~matches(others, SHORT_CODE)]
         if (is_fraction := matches(others, r"-?[.,]\d.*")).any():
             with_zero = others.str.replace("([.,])", r"0\1", n=1, regex=True)
             others = others.mask(is_fraction, with_zero)
@@ -121,8 +123,10 @@ class Numbers:
         titled = units.find_in_title(name, kind)
         stated = inherited if units.kind_of(inherited) == kind else ""
         stated = titled.name if titled else stated
-        in_doubt = not stated and len(written) > 1 and counts[""]
-        if signs or in_doubt or {units.kind_of(unit) for unit in written} != {kind}:
+        few = _FEW * counts.total()
+        n_others = sum(counts[unit] for unit in written if units.kind_of(unit) != kind)
+        in_doubt = not stated and len(written) > 1 and counts[""] > few
+        if signs or in_doubt or n_others > few:
             mixed = [unit or "none" for unit in counts]
             raise ValueError(
                 f"Column {name!r} mixes the units {mixed}. Convert them to one."

@@ -175,6 +175,10 @@ def share_a_stem(name: str, other: str) -> bool:
     first, second = plain_name(name), plain_name(other)
     match = SequenceMatcher(None, first, second).find_longest_match()
     stem = first[match.a : match.a + match.size]
+    if any(
+        word in stem for word in _KNOWN.difference(_PRICE) if len(word) >= _MIN_STEM
+    ):
+        return False  # "Sale value" and "Assessed value" say what they are.
     # In Chinese, Japanese and Korean, one character is a word.
     return len(stem) >= _MIN_STEM or "W" in map(east_asian_width, stem)
 
@@ -364,6 +368,12 @@ def is_text(name: str) -> bool:
 def is_code(name: str) -> bool:
     """Return whether it names digits that are not quantities."""
     return is_id(name) or is_postcode(name) or "code" in words(name)
+
+
+def is_label(name: str) -> bool:
+    """Return whether it says that any digits in the column measure nothing."""
+    of_place = is_place(name) or is_street(name) or is_house_number(name)
+    return of_place or is_code(name)
 
 
 def rank_as_area(name: str) -> int | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skhousing._utils.locales import fold
 from skhousing.schema import units
-from skhousing.schema.affixes import read_affixes
+from skhousing.schema.affixes import SHORT_CODE, read_affixes
 
 __all__ = [
     "Quantity",
@@ -175,7 +175,7 @@ def read_quantity(text: str, decimal: str = ".") -> Quantity | None:
     if not (parts := _FIRST_NUMBER.fullmatch(text)):
         return None
     affixes = read_affixes(parts[1], parts[3])
-    if affixes and not affixes.label:
+    if affixes and not (affixes.label or re.fullmatch(SHORT_CODE, text)):
         value = _to_float(parts[2], decimal) * affixes.scale + affixes.offset
         return Quantity(value, affixes.unit)
     first = patterns.quantity.search(text)

@@ -33,6 +33,8 @@ _UNITS = {
     Unit("acres", "area", constants.acre): "acre",
     Unit("ha", "area", constants.hectare): "hectare",
     Unit("坪", "area", 400 / 121): None,
+    Unit("marla", "area", (16.5 * constants.foot) ** 2): None,
+    Unit("kanal", "area", 20 * (16.5 * constants.foot) ** 2): None,
     Unit("m", "length", 1.0): "length-meter",
     Unit("km", "length", constants.kilo): "length-kilometer",
     Unit("ft", "length", constants.foot): "length-foot",

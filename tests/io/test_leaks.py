@@ -99,3 +99,37 @@ def test_the_total_is_the_price_where_the_price_is_for_each_square_metre(sales):
 
 def test_a_column_without_numbers_is_no_leak(sales):
     assert not leaks(sales.assign(empty=np.nan, zero=0, when=pd.NaT))
+
+
+def test_a_commission_is_not_the_total(sales):
+    total = sales.pop("price")
+    table = sales.assign(
+        price=(total / sales["area"]).round(), fee=0.02 * total, total=total
+    )
+    assert prepare_sales(table).price_column == "total"
+
+
+@pytest.mark.parametrize("columns", [["x", "Cena za m²"], ["Cena za m²", "x"]])
+def test_an_area_with_decimals_stays_and_a_round_rate_goes(sales, columns):
+    area = sales["area"] + 0.37
+    table = pd.DataFrame({"x": area, "Cena za m²": (sales["price"] / area).round()})
+    assert leaks(table[columns].assign(price=sales["price"])) == ["Cena za m²"]
+
+
+def test_a_duty_that_only_some_sales_pay_goes(sales):
+    duty = (0.025 * sales["price"] + 1200).where(sales.index % 2 == 0, 500)
+    assert leaks(sales.assign(x=duty)) == ["x"]
+
+
+def test_an_earlier_price_and_a_round_assessment_stay(sales):
+    earlier = near(sales["price"] / 1.2, 0.2).where(
+        sales.index % 14 > 0, sales["price"]
+    )
+    assessed = near(sales["price"], 0.12, -3)
+    table = sales.assign(previous_price=earlier, assessed_value=assessed)
+    found = screen_sales(table.rename(columns={"price": "sale_value"}), "sale_value")
+    assert not found.leaky_columns
+
+
+def test_lists_in_cells_are_no_trouble(sales):
+    assert not leaks(sales.assign(has=[["pool"], ["shed", "lift"], []] * 200))

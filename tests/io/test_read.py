@@ -251,3 +251,11 @@ def test_a_description_of_several_paragraphs_is_one_cell(read):
     text = "Sunny.\nWas 1,250,000, with pool, shed, and lawn"
     sales = read(f'a,b,notes\n1,2,"{text}"\n3,4,x\n5,6,y\n')
     assert sales["notes"][0] == text.replace("\n", " ")
+
+
+@pytest.mark.parametrize(
+    ("sep", "cell"), [(",", '"1,5; rear"'), ("\t", "1,5, rear, 2,5")]
+)
+def test_a_sign_in_every_sale_is_no_separator_if_the_header_lacks_it(read, sep, cell):
+    rows = [["a", "b", "c", "d"], *[[str(n), cell, "x", "7"] for n in range(30)]]
+    assert list(read("\n".join(map(sep.join, rows)))) == rows[0]

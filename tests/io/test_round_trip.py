@@ -99,7 +99,7 @@ def read_back(path, seed):
         found, outcome = read_sales(path), "same"
     except ValueError as error:
         # As for a price of 250.000 without a currency.
-        return re.search("decimal=|sep=", str(error))[0]
+        return re.search("decimal=|sep=|dayfirst=", str(error))[0]
     guess = found.attrs["encoding"]
     if guess and path.read_bytes().decode(guess) != text:
         assert f"Read as {guess}." in found.attrs["notes"][0]

@@ -106,3 +106,8 @@ def test_a_row_of_totals_without_a_label_is_no_sale(sales):
         screen_sales(pd.concat([sales, totals]), "price").reasons.iloc[-1]
         == "implausible price"
     )
+
+
+def test_an_ordinary_price_beside_an_area_in_hectares_is_kept(sales):
+    sales.loc[:99, "area"] /= 100
+    assert screen_sales(sales, "price").keep[:100].mean() > 0.95

@@ -129,3 +129,21 @@ def test_an_estimator_keeps_the_house_and_not_its_annexe(town):
     both = pd.concat([X[:5].assign(area=20.0), X]), np.append(y[:5], y)
     with pytest.warns(ScreeningWarning, match=r"positions 0, 1, 2, 3, 4\)"):
         HousePriceRegressor(booster=False).fit(*both)
+
+
+def test_a_corrected_record_is_one_sale(sales):
+    again = sales[:50].assign(area=1.1 * sales["area"][:50])
+    reasons = screen_sales(pd.concat([sales, again]), "price").reasons
+    assert reasons[reasons != ""].tolist() == ["duplicate"] * 50
+
+
+def test_a_parking_space_is_known_by_its_kind_where_no_row_has_an_area():
+    table = make_deeds(1500, 0).query("truth == 'sale'")[
+        ["sale_date", "address", "price"]
+    ]
+    table = table.assign(kind="condo").reset_index(drop=True)
+    table.loc[:99, ["kind", "price"]] = "parking", 20_000
+    both = pd.concat([table, table[200:250].assign(kind="parking")], ignore_index=True)
+    reasons = screen_sales(both.iloc[::-1], "price").reasons
+    assert (reasons.loc[249:200] == "").all()
+    assert (reasons[:50] == PART).all()

@@ -199,3 +199,51 @@ def test_a_few_homes_inherit_the_encoding_and_a_year_that_comes_first(tmp_path):
         tmp_path / "homes.csv", like=read_sales(tmp_path / "sales.csv").attrs
     )
     assert homes.iloc[0].tolist() == [pd.Timestamp("2023-03-20"), "Юг"]
+
+
+def test_a_year_that_may_come_first_is_settled_or_refused(read, tmp_path):
+    cells = ["14/03/30", "15/06/28"]
+    with pytest.raises(ValueError, match="may have the year first.*dayfirst"):
+        read("x", cells)
+    for settled in [{"dayfirst": True}, {"like": {"formats": {"x": "dmy"}}}]:
+        assert read("x", cells, **settled)["x"].dt.day.tolist() == [14, 15]
+    beside = read("Sold\tx", [f"25/01/2020\t{cell}" for cell in cells])
+    assert beside["x"].dt.day.tolist() == [14, 15]
+    with pytest.raises(ValueError, match="'x' has dates such as"):
+        infer_schema(pd.DataFrame({"x": DAYS.strftime("%y.%m.%d")}))
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("postcode", lambda day: int(f"{day:%Y%m}")),
+        ("pin", lambda day: 201001 + day.day % 9 + 300 * (day.day % 2)),
+        ("address", lambda day: f"本町3-{day.month}-{day.day}"),
+        ("x", lambda day: f"{day.dayofyear}-{day.month}-{day.day}"),
+    ],
+)
+def test_codes_are_no_dates(name, write):
+    assert not infer_schema(pd.DataFrame({name: DAYS.map(write)})).date_columns
+
+
+@pytest.mark.parametrize(
+    "cells", [["RS1", "RS2", "RS5"], ["１Ｋ", "２ＬＤＫ", "３ＬＤＫ"]]
+)
+def test_short_codes_are_no_money(read, cells):
+    assert read("x", cells)["x"].tolist() == cells
+    assert infer_schema(pd.DataFrame({"x": cells})).kinds["x"] == "category"
+
+
+def test_one_slip_in_a_unit_loses_one_cell(read):
+    with pytest.warns(ReadingWarning, match="'85 m'"):
+        areas = read("x", ["90 m²"] * 30 + ["85 m"])["x"]
+    assert areas.count() == 30
+
+
+@pytest.mark.parametrize(
+    "cell", ["£265000", "€265000", "85 m²", "Café Row", "Cañada", "O’Neill"]
+)
+def test_windows_text_with_one_sign_keeps_it(tmp_path, cell):
+    rows = "".join(f"{n},{7 * n},{cell}\n" for n in range(100))
+    (tmp_path / "a.csv").write_bytes(f"area,beds,x\n{rows}".encode("cp1252"))
+    assert read_sales(tmp_path / "a.csv", kinds="raw")["x"][0] == cell

@@ -10,6 +10,8 @@ def table(town):
     table["Rooms > 10 m²"] = table.pop("bedrooms")
     table["zip"] = ["02139", "02140", None] * 100
     table["use"] = ["Flat", "House, large", "Shop"] * 100
+    table["new"] = table["year_built"] > 1990
+    table["month"] = table["sale_date"].dt.strftime("%Y%m").astype(int)
     return table
 
 
@@ -20,6 +22,8 @@ def table(town):
         (' USE == flat, "house,  large" ', "use != 'Shop'"),
         ("use!=Shop", "use != 'Shop'"),
         ("zip=2139", "zip == '02139'"),
+        ("new=True", "new"),
+        ("month>=2020", "month >= 202001"),
         ("zip=", "zip.isna()"),
         ("zip>=2140", "zip == '02140'"),
         ("Rooms > 10 m²=2,3.0", "`Rooms > 10 m²` in [2, 3]"),
@@ -62,6 +66,7 @@ def test_a_value_that_no_row_has_is_reported(table):
     ("where", "message"),
     [
         ("use", "needs a column, one of"),
+        ("area=>3", "needs a column, one of"),
         ("yuse=Flat", "Did you mean 'use'"),
         ("use=Barn", "No row is left.*commonest values"),
         ("use>Flat", "takes only = and !="),
