@@ -3,8 +3,8 @@
 import csv
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from statistics import mode
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,8 @@ _LONG_WORD = re.compile(r"""([^,;|"'\\\t\r\n]{30})[^,;|"'\\\t\r\n]+""")
 _MOST = 0.7  # of the lines
 
 
-class Dialect(NamedTuple):
+@dataclass
+class Dialect:
     """How cells are parted, under the names that the csv module uses."""
 
     delimiter: str
@@ -30,7 +31,7 @@ class Dialect(NamedTuple):
         limit = csv.field_size_limit(MAX_CELL)
         try:
             skip_spaces &= self.delimiter != " "
-            rows = csv.reader(lines, skipinitialspace=skip_spaces, **self._asdict())
+            rows = csv.reader(lines, skipinitialspace=skip_spaces, **vars(self))
             return [[cell.strip() for cell in row] for row in rows]
         except csv.Error as error:
             raise ValueError(LONG_CELL) from error

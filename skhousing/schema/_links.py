@@ -23,6 +23,8 @@ _ADJOINING = 100.0  # metres
 _MAP_CELLS = (5000.0, 1000.0, 250.0)  # metres: a district, a neighbourhood, a street
 # An area tells something if it has this share of the levels of the finest one.
 _MIN_FINENESS = 0.1
+# Of the first rows, this share have different addresses, even if sales have several.
+_PROBE, _MIN_DISTINCT_ADDRESSES = 2000, 0.25
 _ROUND_DIGITS = 3  # before the zeros of a round price
 _MONTH_ENDS = 4  # the different days of the month that dates by month may have
 
@@ -35,8 +37,8 @@ class Linker:
     areas, cells, kinds : list of ndarray
         Every row's code, or -1, in each area of the address, in ever smaller cells of
         the map, and in each other category.
-    is_daily : bool
-        Whether the sales are dated to the day.
+    is_daily, has_house_numbers : bool
+        Whether the sales are dated to the day, and addressed to the door.
     """
 
     def __init__(
@@ -52,6 +54,9 @@ class Linker:
         self._n_that_day, self._n_that_price = _count(days)[rows], _count(prices)[rows]
         dates = pd.DatetimeIndex(from_days(pd.unique(days)))
         self.is_daily = schema.clock.calendar and dates.day.nunique() > _MONTH_ENDS
+        self.has_house_numbers = any(
+            _numbers_houses(table[name], schema) for name in schema.with_role("address")
+        )
         self.areas = _find_areas(table, schema)
         self.cells = [
             _find_cells(points, width)
@@ -78,7 +83,7 @@ class Linker:
         if not schema.date_columns:
             # Neighbours often fetch one price at different times.
             addresses = hash_rows(self._table[schema.place_columns].iloc[self._rows])
-            return [mix(self._deals, addresses)] if has_house_numbers(schema) else []
+            return [mix(self._deals, addresses)] if self.has_house_numbers else []
         areas = self.areas if schema.place_columns else self.kinds
         least = min_fineness * max(map(np.max, areas + self.cells), default=0)
         links = [
@@ -125,9 +130,14 @@ class Linker:
         return connected_components(graph, directed=False)[1]
 
 
-def has_house_numbers(schema: Schema) -> bool:
-    """Return whether the address is fine enough to tell neighbours apart."""
-    return any(schema.kinds[name] == "text" for name in schema.with_role("address"))
+def _numbers_houses(column: pd.Series, schema: Schema) -> bool:
+    name, text = str(column.name), as_text(column.iloc[:_PROBE])
+    if names.is_house_number(name) or names.is_place(name):
+        return names.is_house_number(name)
+    varied = text.nunique() > _MIN_DISTINCT_ADDRESSES * len(text)
+    return schema.kinds[name] == "text" or (
+        varied and matches(text, r".*\d.*").mean() > 0.5
+    )
 
 
 def _find_areas(table: pd.DataFrame, schema: Schema) -> list[np.ndarray]:

@@ -8,7 +8,7 @@ from skhousing._utils.keys import hash_rows, mix
 from skhousing.schema import names
 from skhousing.schema._identity import hash_ids
 from skhousing.schema._joins import find_joined_rows
-from skhousing.schema._links import Linker, has_house_numbers
+from skhousing.schema._links import Linker
 from skhousing.schema._schema import Schema
 from skhousing.schema._usual_prices import find_floor_area, usual_prices
 
@@ -118,8 +118,8 @@ def _describe(
     found = found.assign(
         id=hash_ids(own, schema),
         address=hash_rows(own[schema.place_columns]),
-        is_numbered=linker.is_daily and has_house_numbers(schema),
-        is_exact=linker.is_daily and (has_house_numbers(schema) or bool(linker.cells)),
+        is_numbered=linker.is_daily and linker.has_house_numbers,
+        is_exact=linker.is_daily and (linker.has_house_numbers or bool(linker.cells)),
         size=sizes[rows],
         price=prices[rows],
     )[found["town"].duplicated(keep=False)]

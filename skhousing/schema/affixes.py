@@ -1,7 +1,7 @@
 """What the text around a number does to it, as in "₹95 Lac" or "84 years 01 months"."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from skhousing._utils.locales import fold
 from skhousing.schema import units
@@ -15,7 +15,8 @@ SHORT_CODE = r"[A-Za-z]+\d{1,3}|\d[A-Za-z]"
 _MAX_MULTIPLIER = 12  # letters
 
 
-class Affixes(NamedTuple):
+@dataclass(frozen=True)
+class Affixes:
     """The meaning of what stands before and after a number.
 
     Attributes
@@ -68,8 +69,8 @@ def read_affixes(before: str, after: str, money: bool = False) -> Affixes | None
     # In "$5 AUD", the code says which dollar it is.
     if len(units.find_currencies(found.currency)) == 1:
         currency = found.currency
-    return found._replace(
-        scale=sign * found.scale, offset=sign * found.offset, currency=currency
+    return replace(
+        found, scale=sign * found.scale, offset=sign * found.offset, currency=currency
     )
 
 
@@ -98,10 +99,10 @@ def _read_amount(text: str, money: bool) -> Affixes | None:
         whole = first
     else:
         size = second.scale
-        whole = second._replace(scale=first.scale)
+        whole = replace(second, scale=first.scale)
     if not size < first.scale:
         return None
-    return whole._replace(offset=size * float(parts[2].replace(",", "")))
+    return replace(whole, offset=size * float(parts[2].replace(",", "")))
 
 
 def _read_suffix(text: str, money: bool) -> Affixes | None:
@@ -134,5 +135,5 @@ def _read_multiplied(text: str, money: bool) -> Affixes | None:
         # Apart from money, "12L" is a flat and "3 mm" a length.
         doubtful = word in ("l", "m", "mi", "mm")
         if money or found.currency or not doubtful:
-            return found._replace(scale=size * found.scale)
+            return replace(found, scale=size * found.scale)
     return None

@@ -142,7 +142,8 @@ def test_a_parking_space_is_known_by_its_kind_where_no_row_has_an_area():
         ["sale_date", "address", "price"]
     ]
     table = table.assign(kind="condo").reset_index(drop=True)
-    table.loc[:99, ["kind", "price"]] = "parking", 20_000
+    table.loc[:99, "kind"] = "parking"
+    table.loc[:99, "price"] /= 10
     both = pd.concat([table, table[200:250].assign(kind="parking")], ignore_index=True)
     reasons = screen_sales(both.iloc[::-1], "price").reasons
     assert (reasons.loc[249:200] == "").all()
