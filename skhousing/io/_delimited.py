@@ -121,29 +121,34 @@ def _split_even_rows(
     """Return the rows of that width as an Arrow table, and the others by number."""
     arrow, csv = import_extra("pyarrow", "cli"), import_extra("pyarrow.csv", "cli")
     types, uneven = {str(n): arrow.large_string() for n in range(width)}, {}
-    reading = csv.ReadOptions(block_size=_ARROW_BLOCK, column_names=list(types))
     converting = csv.ConvertOptions(check_utf8=not is_checked, column_types=types)
-    parsing = csv.ParseOptions(
-        delimiter=dialect.delimiter,
-        quote_char=dialect.quotechar,
-        escape_char=dialect.escapechar or False,
-        newlines_in_values=quoted,
-        ignore_empty_lines=False,
-    )
+
+    def split(handler: Any) -> Any:
+        # Rows are numbered only when they are read on one thread.
+        reading = csv.ReadOptions(
+            use_threads=not handler, block_size=_ARROW_BLOCK, column_names=list(types)
+        )
+        parsing = csv.ParseOptions(
+            delimiter=dialect.delimiter,
+            quote_char=dialect.quotechar,
+            escape_char=dialect.escapechar or False,
+            newlines_in_values=quoted,
+            ignore_empty_lines=False,
+            invalid_row_handler=handler,
+        )
+        return csv.read_csv(arrow.BufferReader(data), reading, parsing, converting)
 
     def set_aside(row: Any) -> str:
         uneven[row.number] = row.text
         return "skip"
 
     try:
-        return csv.read_csv(arrow.BufferReader(data), reading, parsing, converting), {}
+        return split(None), {}
     except arrow.ArrowInvalid:
         for _ in codecs.iterdecode(_blocks(data), "utf-8"):
             pass  # It raises if the fault is in the bytes, and not in the rows.
-    # Rows are numbered only when they are read on one thread.
-    reading.use_threads, parsing.invalid_row_handler = False, set_aside
     try:
-        table = csv.read_csv(arrow.BufferReader(data), reading, parsing, converting)
+        table = split(set_aside)
     except arrow.ArrowInvalid as error:
         raise ValueError(LONG_CELL) from error
     return table, {n: dialect.split([text])[0] for n, text in uneven.items()}

@@ -7,7 +7,7 @@ from skhousing.report import prepare_sales
 @pytest.fixture(scope="module")
 def table(town):
     table = town[0][::10].assign(price=town[1][::10]).reset_index(drop=True)
-    table["Rooms > 10 m²"] = table.pop("bedrooms")
+    table["Rooms > 10 m²"] = table["bedrooms"]
     table["zip"] = ["02139", "02140", None] * 100
     table["use"] = ["Flat", "House, large", "Shop"] * 100
     table["new"] = table["year_built"] > 1990
@@ -26,8 +26,8 @@ def table(town):
         ("month>=2020", "month >= 202001"),
         ("zip=", "zip.isna()"),
         ("zip>=2140", "zip == '02140'"),
-        ("Rooms > 10 m²=2,3.0", "`Rooms > 10 m²` in [2, 3]"),
-        ("Rooms > 10 m²>2", "`Rooms > 10 m²` > 2"),
+        ("Rooms > 10 m²=2,3.0", "bedrooms in [2, 3]"),
+        ("Rooms > 10 m²>2", "bedrooms > 2"),
         ("price<400,000", "price < 400_000"),
         ("price>=350k", "price >= 350_000"),
         ("sale date<=2020", "sale_date < '2021-01-01'"),
