@@ -24,8 +24,8 @@ _UNICODE = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be"
 # Windows-1250 is not here, as it would make "Ł" of some files' "£", and "˛" of "²".
 _CODE_PAGES = "cp1251 cp1252 cp1253 cp1254 cp1255 gb18030 big5 cp932 cp949"
 _MAX_NULLS = 0.002  # of the characters; with more, the file is not text
-_SAMPLE_LINES = 50
-_BLOCK, _ARROW_BLOCK = 2**17, 2**22  # bytes; a row must fit in the second
+_SAMPLE_LINES, _HEAD = 50, 2**12  # lines; and bytes, which tell ASCII from UTF-16
+_BLOCK, _ARROW_BLOCK = 2**20, 2**22  # bytes; a row must fit in the second
 
 
 def read_delimited(
@@ -55,12 +55,13 @@ def read_delimited(
 def _detect(data: Any, is_ascii: np.ndarray, expected: str | None) -> str:
     """Ask chardet about the first block that is more than ASCII."""
     start = _BLOCK * np.argmin(is_ascii)
-    block = data[start : start + _BLOCK]
+    block = data[start : start + (_HEAD if is_ascii.all() else _BLOCK)]
     # Digits and repeats mislead it, so it is shown each word once. UTF-16 has none.
     words = b" ".join(dict.fromkeys(re.findall(rb"[@-\xff]+", block)))
     code_pages = "" if is_ascii.all() else expected or _CODE_PAGES
     found = import_extra("chardet", "cli").detect(
         block if b"\0" in block else words,
+        max_bytes=_BLOCK - 1,  # so that a letter may be cut at the end
         include_encodings=f"{_UNICODE} {code_pages}".split(),
         no_match_encoding="utf-8",
     )
