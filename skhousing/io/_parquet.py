@@ -1,6 +1,5 @@
 """Parquet as a table, with the columns whose types are still to be read."""
 
-import json
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
@@ -15,16 +14,20 @@ from skhousing.io._grid import cell_text, check_limits
 from skhousing.schema import holds_codes
 
 _NUMBER_BYTES = 8
-_DAMAGE = (OSError, LookupError, TypeError, UnicodeError, json.JSONDecodeError)
+_DAMAGED = "It is a damaged Parquet file. Export it again."
 
 
 def read_parquet(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the table, and as text its columns of text or codes."""
     arrow = import_extra("pyarrow", "cli")
     try:
-        table = _read_within_limits(path, arrow).to_pandas(integer_object_nulls=True)
-    except (arrow.ArrowException, *_DAMAGE) as error:
-        raise ValueError("It is a damaged Parquet file. Export it again.") from error
+        table = _read_within_limits(path, arrow)
+    except (arrow.ArrowException, OSError, LookupError, UnicodeError) as error:
+        raise ValueError(_DAMAGED) from error
+    try:
+        table = table.to_pandas(integer_object_nulls=True)
+    except (arrow.ArrowException, LookupError, TypeError, ValueError) as error:
+        raise ValueError(_DAMAGED) from error  # in what pandas stored beside the table
     table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
     if table.empty or table.columns.has_duplicates:
         raise ValueError("It has no rows, or two columns of one name.")
