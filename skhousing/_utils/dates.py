@@ -34,11 +34,13 @@ def looks_like_dates(text: pd.Series) -> np.ndarray:
     return found | text.index.isin(read_worded_dates(text[~found]).index)
 
 
-def _has_year_first(parts: pd.DataFrame) -> bool | None:
+def _has_year_first(parts: pd.DataFrame, given: bool | None) -> bool | None:
     """Tell 21.03.28 in 2021 from the same in 1928, or return None if in doubt."""
     first, middle, last = (parts[position] for position in range(3))
     if parts.empty or middle.max() > 12 or last.max() > _LAST_DAYS[-1]:
         return False
+    if given is not None:
+        return given
     if (first > _LAST_DAYS[-1]).mean() > _MAX_TYPOS:
         return True
     # Days vary more than years do.
@@ -100,13 +102,7 @@ class Dates:
             days = pd.to_timedelta(having(_SERIAL).astype(float), "D").dt.round("s")
             known[days.index] = pd.Timestamp("1899-12-30") + days
         parts = having(_YEAR_LAST).str.extract(r"(\d+)\D+(\d+)\D+(\d+)").astype(int)
-        found = _has_year_first(parts)
-        could_be = (
-            len(parts) and (parts[1] <= 12).all() and (parts[2] <= _LAST_DAYS[-1]).all()
-        )
-        if year_first is not None:
-            found = bool(year_first and could_be)
-        if found:
+        if found := _has_year_first(parts, year_first):
             known[parts.index] = _to_dates(parts[0], parts[1], parts[2])
             parts = parts.iloc[:0]
         return cls(cells, known, parts, found)

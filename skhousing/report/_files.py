@@ -40,8 +40,8 @@ def write_files(contents: Mapping[Any, bytes]) -> None:
 def _move_into_place(drafts: dict[Path, Path]) -> None:
     """Replace the targets, and put the old ones back if one cannot be replaced."""
     with ExitStack() as undo:
-        for count, (target, draft) in enumerate(drafts.items(), 1):
-            if count < len(drafts) and target.is_file():
+        for target, draft in drafts.items():
+            if target.is_file():
                 old = shutil.copy2(target, draft.with_name("old"))
                 os.replace(draft, target)
                 undo.callback(os.replace, old, target)
@@ -104,8 +104,8 @@ def _workbook_bytes(table: pd.DataFrame) -> bytes:
         sheet = book.add_worksheet("Values")
         # Left to itself, write() makes formulas and links of some text.
         sheet.add_write_handler(str, type(sheet).write_string)
+        sheet.write_row(0, 0, list(table), book.add_format({"bold": True}))
         for position, (name, column) in enumerate(table.items()):
-            sheet.write(0, position, name, book.add_format({"bold": True}))
             cells = column.astype(object).where(column.notna(), None)
             sheet.write_column(1, position, _fit_cells(str(name), cells.tolist()))
         sheet.freeze_panes(1, 0)

@@ -80,7 +80,8 @@ class Condition:
             cells, first, last = self._measure(column, value)
             return (cells >= first) & (cells <= last)
         codes, written = levels.factorize(column)
-        return np.array([_key(level) == _key(value) for level in written])[codes]
+        wanted = _key(value)
+        return np.array([_key(level) == wanted for level in written])[codes]
 
     def _measure(
         self, column: pd.Series, value: str

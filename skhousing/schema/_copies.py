@@ -32,7 +32,7 @@ def find_copies(table: pd.DataFrame, schema: Schema, prices: np.ndarray) -> np.n
     areas = [
         n
         for n in schema.features
-        if names.is_floor_area(n) and schema.kinds[n] == "number"
+        if names.is_floor_area(n) and schema.columns[n].kind == "number"
     ]
     sizes = (
         np.nan_to_num(to_numbers(table[areas[0]])) if areas else np.zeros(len(table))

@@ -21,10 +21,8 @@ _SIGNIFICANCE = 0.01  # over all the pairs and formulas that are tried
 _MIN_CORRELATION = 0.5  # with the price, of the sum that a percentage is of
 # Totals may be in thousands, lakhs or millions, and rates for a square foot or a ping.
 _CHANGES_OF_UNIT = [1, 1e3, 1e4, 1e5, 1e6, 10.76, 1 / 10.76, 3.306]
-_USUAL_AREAS = [
-    (30, 200),
-    (700, 3000),
-]  # of a home, in square metres and in square feet
+# Of a home, in square metres and in square feet.
+_USUAL_AREAS = [(30, 200), (700, 3000)]
 _FEW_VALUES = 12  # as a count of rooms has, or a rate of tax
 
 

@@ -37,22 +37,21 @@ def find_joined_rows(
     codes["(deal)"] = deals[doubled]
     differs = ~codes.duplicated().to_numpy()
 
+    # Any two sales agree on a column that hardly varies.
+    commonest = others.apply(lambda one: one.value_counts().max())
+    varied = others.loc[:, commonest <= _MAX_SHARE * len(others)]
     keys = [name for name in facts if kinds[name] == "category" or names.is_place(name)]
     for key in sorted(keys, key=lambda name: -others[name].nunique())[:_MAX_KEYS]:
-        unjoined = pd.Series(hash_rows(codes.drop(columns=_brought_by(key, others))))
+        brought = _brought_by(others[key], varied)
+        unjoined = pd.Series(hash_rows(codes.drop(columns=brought)))
         few = unjoined.groupby(unjoined).transform("size") <= _MAX_COPIES
         repeats = (few & unjoined.duplicated()).to_numpy()
         joined[doubled] |= repeats & differs & own[key].notna().to_numpy()
     return joined
 
 
-def _brought_by(key: str, codes: pd.DataFrame) -> list[str]:
-    first, second = pair_rows(pd.factorize(codes[key])[0])
+def _brought_by(key: pd.Series, codes: pd.DataFrame) -> list[str]:
+    first, second = pair_rows(pd.factorize(key)[0])
     cells = codes.to_numpy()
-    n_agreeing = (cells[first] == cells[second]).sum(axis=0)
-    # Any two sales agree on a column that hardly varies.
-    varies = codes.apply(lambda one: one.value_counts().max()) <= _MAX_SHARE * len(
-        codes
-    )
-    is_brought = (n_agreeing >= _MIN_AGREEMENT * len(first)) & varies.to_numpy(bool)
-    return [name for name in codes.columns[is_brought] if name != key]
+    agree = (cells[first] == cells[second]).sum(axis=0) >= _MIN_AGREEMENT * len(first)
+    return [name for name in codes.columns[agree] if name != key.name]

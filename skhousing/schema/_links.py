@@ -3,6 +3,8 @@
 A link is an array of keys. Rows with the same key are linked, unless it is 0.
 """
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
@@ -92,11 +94,15 @@ class Linker:
             if area.max() >= least
         ]
         if self.cells:
-            # One more axis keeps the deals out of each other's reach.
-            apart = 2 * _ADJOINING * pd.factorize(self._deals)[0]
-            points = np.column_stack([np.nan_to_num(self._points), apart])
-            links.append(self._within(self.cells[-1], link_points(points, _ADJOINING)))
+            links.append(self._adjoining)
         return links
+
+    @cached_property
+    def _adjoining(self) -> np.ndarray:
+        # One more axis keeps the deals out of each other's reach.
+        apart = 2 * _ADJOINING * pd.factorize(self._deals)[0]
+        points = np.column_stack([np.nan_to_num(self._points), apart])
+        return self._within(self.cells[-1], link_points(points, _ADJOINING))
 
     def by_rare_price(self) -> tuple[np.ndarray, np.ndarray]:
         """Link the rows, wherever they are, at an odd price; and those at a round one.
