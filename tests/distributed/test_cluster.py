@@ -1,8 +1,10 @@
 import itertools
 import os
+import threading
 from contextlib import contextmanager
 from decimal import Decimal
 
+import dask
 import dask.dataframe as dd
 import joblib
 import numpy as np
@@ -31,6 +33,8 @@ NUMBERS = ["area", "bedrooms", "year_built", "latitude"]
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
+        # It would drop a worker's copy of a model on a timer, to be fetched again.
+        dask.config.set({"distributed.scheduler.active-memory-manager.start": False}),
         LocalCluster(n_workers=2, processes=True, **options) as cluster,
         Client(cluster) as client,
     ):
@@ -38,14 +42,12 @@ def client():
 
 
 @contextmanager
-def both_workers_run(client, task):
-    client.wait_for_workers(2)
+def workers_run(client, task, times):
+    """Count the tasks that workers finish. Which worker gets one is up to Dask."""
     with get_task_stream(client) as stream:
         yield
-    assert (
-        len({record["worker"] for record in stream.data if task in str(record["key"])})
-        == 2
-    )
+    keys = {str(record["key"]) for record in stream.data}
+    assert sum(task in key for key in keys) >= times
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +70,7 @@ def partitioned(table):
     [NormalEquationRegressor(), LogTargetRegressor(NormalEquationRegressor(alpha=2))],
 )
 def test_least_squares_matches_one_machine(client, sales, model):
-    with both_workers_run(client, "summarize"):
+    with workers_run(client, "summarize", times=8):
         fitted = fit_partitions(
             model,
             partitioned(sales[[*NUMBERS, "price", "weight"]]),
@@ -86,7 +88,7 @@ def test_least_squares_matches_one_machine(client, sales, model):
 def test_a_gam_matches_one_machine(client, sales, distribution):
     X, y = sales.drop(columns=["price", "weight"]), np.log(sales["price"])
     local = GAMRegressor(distribution=distribution, n_splines=8).fit(X, y)
-    with both_workers_run(client, "summarize"):
+    with workers_run(client, "summarize", times=8):
         fitted = fit_partitions(
             clone(local).set_params(knots=local.knots_), partitioned(X.assign(y=y)), "y"
         )
@@ -106,7 +108,7 @@ def test_markets_that_fail_do_not_lose_the_others(client, sales):
     sales.loc[sales.index[sales["property_type"] == "flat"][0], "price"] = 0
     model = HousePriceRegressor(n_estimators=10)
     with (
-        both_workers_run(client, "_fit"),
+        workers_run(client, "_fit", times=5),
         pytest.warns(UserWarning, match="2 of 5 markets"),
     ):
         markets = fit_markets(model, partitioned(sales), "price", by="property_type")
@@ -123,6 +125,22 @@ def test_markets_that_fail_do_not_lose_the_others(client, sales):
         values.isna().tolist()
         == sales["property_type"].isin(["castle", "flat"]).tolist()
     )
+
+
+def test_markets_are_fitted_at_the_same_time(sales):
+    meeting = threading.Barrier(2, timeout=60)
+
+    class WaitsForAnother(Ridge):
+        def fit(self, X, y):
+            meeting.wait()
+            return self
+
+    ddf = dd.from_pandas(sales.assign(town=sales.index % 2), npartitions=3)
+    with dask.config.set(
+        {"scheduler": "threads", "num_workers": 2, "dataframe.shuffle.method": "tasks"}
+    ):
+        markets = fit_markets(WaitsForAnother(), ddf, "price", by="town")
+    assert list(markets.models) == [0, 1]
 
 
 def test_a_market_too_small_for_ranges_is_named_and_loses_only_those(client, sales):
@@ -142,7 +160,7 @@ def test_values_and_ranges_from_parquet_to_parquet(client, sales, tmp_path):
     X = sales.drop(columns=["price", "weight"])
     model = PriceIntervalRegressor(MarketIndexRegressor(), cv=1).fit(X, sales["price"])
     partitioned(sales).to_parquet(tmp_path / "homes")
-    with both_workers_run(client, "parquet"):
+    with workers_run(client, "parquet", times=2):
         predict_partitions(model, dd.read_parquet(tmp_path / "homes")).to_parquet(
             tmp_path / "values"
         )
@@ -171,7 +189,7 @@ def test_the_model_goes_to_each_worker_once(client, sales):
 def test_a_grid_search_runs_on_the_cluster(client, sales):
     search = GridSearchCV(GAMRegressor(), {"n_splines": [5, 10, 20]}, n_jobs=-1)
     with (
-        both_workers_run(client, "fit_and_score"),
+        workers_run(client, "fit_and_score", times=2),
         joblib.parallel_config(backend="dask"),
     ):
         search.fit(sales[NUMBERS], sales["price"])

@@ -219,7 +219,7 @@ def test_a_year_that_may_come_first_is_settled_or_refused(read, tmp_path):
         ("postcode", lambda day: int(f"{day:%Y%m}")),
         ("pin", lambda day: 201001 + day.day % 9 + 300 * (day.day % 2)),
         ("address", lambda day: f"本町3-{day.month}-{day.day}"),
-        ("x", lambda day: f"{day.dayofyear}-{day.month}-{day.day}"),
+        ("x", lambda day: f"{day.day_of_year}-{day.month}-{day.day}"),
     ],
 )
 def test_codes_are_no_dates(name, write):
