@@ -1,6 +1,5 @@
 """Parquet as a table, with the columns whose types are still to be read."""
 
-from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from skhousing.io._grid import cell_text, check_limits
 from skhousing.schema import holds_codes
 
 _NUMBER_BYTES = 8
+_BATCH = 256  # rows, which fit in memory even if each has the longest cell allowed
 _DAMAGED = "It is a damaged Parquet file. Export it again."
 
 
@@ -64,13 +64,19 @@ def _read_within_limits(path: Path, arrow: Any) -> Any:
     check_limits(size, expanded=expanded)
     # Text that is stored once for many rows is measured before it is spread out.
     texts = [leaf.path for leaf in about.schema if leaf.physical_type == "BYTE_ARRAY"]
-    file = parquet.ParquetFile(path, read_dictionary=texts)
+    file = parquet.ParquetFile(path)
+    encoded = parquet.ParquetFile(path, read_dictionary=texts)
     for number, name in product(range(len(groups)), texts):
-        with suppress(OSError):  # for the encodings that have no dictionary
-            chunks = file.read_row_group(number, [name]).column(0).chunks
-            expanded += sum(_count_text(chunk, arrow) for chunk in chunks)
-        check_limits(size, expanded=expanded)
-    table = parquet.ParquetFile(path).read()
+        try:
+            chunks = encoded.read_row_group(number, [name]).column(0).chunks
+            lengths = (_count_text(chunk, arrow) for chunk in chunks)
+        except OSError:  # Delta encodings have no dictionary, but share beginnings.
+            batches = file.iter_batches(_BATCH, [number], [name])
+            lengths = (batch.nbytes for batch in batches)
+        for length in lengths:
+            expanded += length
+            check_limits(size, expanded=expanded)
+    table = file.read()
     table.validate(full=True)
     return table
 

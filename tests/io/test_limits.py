@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -62,6 +64,15 @@ def test_a_small_parquet_of_one_long_text_is_refused(tmp_path, nested):
     refuses(tmp_path / "a", "would expand to 5,7")
 
 
+def test_a_small_parquet_of_texts_that_begin_alike_is_refused(tmp_path):
+    table = pa.table({"a": pa.chunked_array([["x" * 100_000] * 100] * 40)})
+    encodings = {"a": "DELTA_BYTE_ARRAY"}
+    pq.write_table(
+        table, tmp_path / "a", use_dictionary=False, column_encoding=encodings
+    )
+    refuses(tmp_path / "a", "would expand")
+
+
 def test_a_small_parquet_of_very_many_rows_is_refused(tmp_path):
     zeros = pa.chunked_array([np.zeros(1_000_000, np.int8)] * 40)
     pq.write_table(pa.table({"a": zeros}), tmp_path / "a")
@@ -97,6 +108,62 @@ def test_formatting_far_down_a_sheet_is_no_matter(tmp_path):
     book.active["Z1048576"].number_format = "0.00"
     book.save(tmp_path / "a.xlsx")
     assert read_sales(tmp_path / "a.xlsx").shape == (3, 2)
+
+
+def write_ods(path, last_rows):
+    """Write two sales, and then some rows as they are given."""
+    rows = "".join(
+        f"<table:table-row>{ods_cell(beds)}{ods_cell(price)}</table:table-row>"
+        for beds, price in [("beds", "price"), (2, 100), (3, 200)]
+    )
+    namespaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content {namespaces}><table:table table:name="a">'
+            f"{rows}{last_rows}</table:table></office:document-content>",
+        )
+    return path
+
+
+def ods_cell(text):
+    start = '<table:table-cell office:value-type="string">'
+    return f"{start}<text:p>{text}</text:p></table:table-cell>"
+
+
+def ods_rows(cells, times):
+    start = f'<table:table-row table:number-rows-repeated="{times}">'
+    return f"{start}{cells}</table:table-row>"
+
+
+ODS_GAP = '<table:table-cell table:number-columns-repeated="1000"/>'
+
+
+def test_an_ods_file_is_padded_with_empty_rows_that_are_no_matter(tmp_path):
+    path = write_ods(tmp_path / "a.ods", ods_rows(ODS_GAP, 1_048_000))
+    assert read_sales(path)["price"].tolist() == [100, 200]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (
+            ods_rows(ODS_GAP, 10**6) + ods_rows(ODS_GAP + ods_cell(1), 1),
+            "expand to 30,",
+        ),
+        (ods_rows(ods_cell("x" * 30_000), 20_000), "would expand to 57"),
+        ("<table:table-row>", "cannot be opened"),
+        (ods_rows(ODS_GAP, "many"), "cannot be opened"),
+    ],
+    ids=["stray cell", "long text", "cut short", "no count"],
+)
+def test_an_ods_file_is_measured_before_it_is_opened(tmp_path, rows, message):
+    refuses(write_ods(tmp_path / "a.ods", rows), message)
 
 
 def test_a_workbook_of_one_long_text_is_refused(tmp_path):
