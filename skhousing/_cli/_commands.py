@@ -8,7 +8,7 @@ import pandas as pd
 
 from skhousing._cli._demo import search_models
 from skhousing._utils.columns import stored_kind
-from skhousing._utils.dates import parse_dates
+from skhousing._utils.dates import DAY_ORDERS, parse_dates
 from skhousing._utils.options import using_flags
 from skhousing._utils.threads import count_threads
 from skhousing.datasets import load_ames
@@ -109,12 +109,10 @@ def _read_homes(
 
 def _read_date(arguments: Namespace, sales: PreparedSales) -> Any:
     """Read ``--as-of`` in the order that the user gave, or that the sales have."""
-    order, dayfirst = (
-        sales.reading["formats"].get(sales.schema.date_column),
-        arguments.dayfirst,
-    )
+    dayfirst = arguments.dayfirst
     if dayfirst is None:
-        dayfirst = {"dmy": True, "mdy": False}.get(order)
+        order = sales.reading["formats"].get(sales.schema.date_column)
+        dayfirst = DAY_ORDERS.get(order)
     if arguments.as_of is None or dayfirst is None:
         return arguments.as_of
     dates, unread = parse_dates(pd.Series([arguments.as_of]), dayfirst)

@@ -21,6 +21,7 @@ _YEAR_LAST = rf"\d\d?[./-] ?\d\d?[./-] ?(?:{YEAR}|\d\d)(?: ?[rгр])?\.?{_TIME}"
 COMPACT = rf"{YEAR}[01]\d[0-3]\d"
 _SERIAL = r"[2-6]\d{4}(?:\.\d+)?"  # a spreadsheet's count of days, 1954 to 2091
 _END_OF_TIME = "2199-12-31"  # as pandas 2 reads no year beyond 2262
+DAY_ORDERS = {"dmy": True, "mdy": False}  # whether each has the day first
 _LAST_DAYS = range(28, 32)
 _MAX_LENGTH = 64  # characters, of a date with its time and zone
 _MAX_TYPOS = 0.1  # of the dates; more impossible days than this are years

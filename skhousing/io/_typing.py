@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.cells import Cells, is_blank, matches, name_rows
-from skhousing._utils.dates import Dates, looks_like_dates
+from skhousing._utils.dates import DAY_ORDERS, Dates, looks_like_dates
 from skhousing._utils.frames import MAX_EXACT_INTEGER
 from skhousing._utils.options import setting
 from skhousing._utils.threads import map_in_threads
@@ -21,7 +21,6 @@ _SAMPLE = 2000
 _MIN_READABLE = 0.25  # of a sample, for the whole column to be tried
 _GROUPED, _MOST = "[1-9][0-9]{0,2}(?:[, \u00a0\u202f][0-9]{3})+", 0.5  # as in 98,100
 _MAX_LEVELS = 20
-_DAY_ORDERS = {"dmy": True, "mdy": False}
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Hints:
 
     def year_first(self, name: str) -> bool | None:
         """Return whether 21.03.20 is in 2021, if the user or the earlier file says."""
-        if self.dayfirst is not None or self.formats.get(name) in _DAY_ORDERS:
+        if self.dayfirst is not None or self.formats.get(name) in DAY_ORDERS:
             return False
         return True if self.formats.get(name) == "ymd" else None
 
@@ -78,8 +77,8 @@ def type_columns(text: pd.DataFrame, hints: Hints) -> dict[str, Column]:
 
 
 def _read_dates(column: Column, dates: Dates, hints: Hints, orders: set[bool]) -> None:
-    if inherited := hints.inherited(dates.cells.name, set(_DAY_ORDERS), orders):
-        orders = {_DAY_ORDERS[inherited]}
+    if inherited := hints.inherited(dates.cells.name, set(DAY_ORDERS), orders):
+        orders = {DAY_ORDERS[inherited]}
     either = " or ".join(setting("dayfirst", value) for value in (True, False))
     values = dates.read(hints.dayfirst, orders, f"Say which, with {either}.")
     dayfirst = dates.find_order(hints.dayfirst, orders)

@@ -153,7 +153,6 @@ def prepare_sales(
         left_out=left_out,
         screened=pd.DataFrame({"price": prices, "reason": reasons})[~used],
         notes=list(attrs.get("notes", [])),
-        units=dict(attrs.get("units", {})),
         reading={key: attrs[key] for key in _READING if key in attrs},
     )
 

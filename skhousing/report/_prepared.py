@@ -1,6 +1,6 @@
 """Screened sales, and how homes are made to match them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from skhousing._utils.columns import stored_kind
 from skhousing._utils.frames import TableLike, as_table
 from skhousing.schema import Schema, join_year_and_month, units
-from skhousing.schema.levels import level_names
+from skhousing.schema.levels import factorize, loose_name
 from skhousing.schema.names import plain_name
 
 
@@ -35,8 +35,6 @@ class PreparedSales:
         The ``price`` and ``reason`` of each row that was not kept.
     notes : list of str
         What reading the file had to report.
-    units : dict of {str: str}
-        The currency or unit of each column that showed one.
     reading : dict
         How the file was written. Give it to :func:`~skhousing.io.read_sales` as
         ``like``, to read homes in the same way.
@@ -50,8 +48,12 @@ class PreparedSales:
     left_out: dict[str, str]
     screened: pd.DataFrame
     notes: list[str]
-    units: dict[str, str]
-    reading: dict[str, Any] = field(default_factory=dict)
+    reading: dict[str, Any]
+
+    @property
+    def units(self) -> dict[str, str]:
+        """The currency or unit of each column that showed one."""
+        return self.reading.get("units", {})
 
     @property
     def roles(self) -> dict[str, Any]:
@@ -156,10 +158,13 @@ def _find_factor(name: str, of_homes: str, of_sales: str) -> float:
 
 
 def _respell(levels: pd.Series, known: pd.Series) -> pd.Series:
-    """Spell levels as the sales do, whatever their case and leading zeros."""
+    """Spell levels as the sales do, whatever their case, spaces and zeros."""
 
     def keys(column: pd.Series) -> pd.Series:
-        return pd.Series(level_names(column), column.index).str.lower().str.lstrip("0")
+        codes, names = factorize(column)
+        return pd.Series(
+            np.array([*map(loose_name, names)], object)[codes], column.index
+        )
 
     known = known.dropna().drop_duplicates()
     matched = keys(levels).map(dict(zip(keys(known), known, strict=True)))

@@ -131,9 +131,7 @@ class Condition:
 
 
 def _key(level: str) -> str:
-    """Let a level match whatever its case, spaces and leading zeros."""
-    text = " ".join(fold(level).split())
-    return _BOOLEANS.get(text, text).lstrip("0")
+    return levels.loose_name(_BOOLEANS.get(fold(level).strip(), level))
 
 
 def _describe_absence(column: pd.Series, value: str) -> str:

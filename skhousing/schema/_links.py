@@ -31,6 +31,11 @@ _ROUND_DIGITS = 3  # before the zeros of a round price
 _MONTH_ENDS = 4  # the different days of the month that dates by month may have
 
 
+def hash_deals(days: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """Return a key that is equal for the rows with one date and price."""
+    return hash_rows(pd.DataFrame({"day": days, "price": prices}))
+
+
 class Linker:
     """Link some rows of a table, each of which shares its date and price with another.
 
@@ -49,9 +54,7 @@ class Linker:
         self._table, self._schema, self._rows = table, schema, rows
         days, points = schema.days(table), schema.points(table)
         self._prices, self._points = prices[rows], points[rows]
-        self._deals = hash_rows(
-            pd.DataFrame({"day": days[rows], "price": prices[rows]})
-        )
+        self._deals = hash_deals(days[rows], prices[rows])
         self._n_sales = np.count_nonzero(prices > 0)
         self._n_that_day, self._n_that_price = _count(days)[rows], _count(prices)[rows]
         dates = pd.DatetimeIndex(from_days(pd.unique(days)))

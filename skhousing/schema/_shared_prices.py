@@ -8,7 +8,7 @@ from skhousing._utils.keys import hash_rows, mix
 from skhousing.schema import names
 from skhousing.schema._identity import hash_ids
 from skhousing.schema._joins import find_joined_rows
-from skhousing.schema._links import Linker
+from skhousing.schema._links import Linker, hash_deals
 from skhousing.schema._schema import Schema
 from skhousing.schema._usual_prices import find_floor_area, usual_prices
 
@@ -52,7 +52,7 @@ def find_shared_prices(
         parcels".
     """
     reasons = np.full(len(table), "", dtype=object)
-    deals = hash_rows(pd.DataFrame({"day": schema.days(table), "price": prices}))
+    deals = hash_deals(schema.days(table), prices)
     rows = _sharing(np.flatnonzero(prices > 0), deals)
     if not len(rows):
         return reasons

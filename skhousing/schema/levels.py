@@ -9,6 +9,7 @@ import pandas as pd
 
 from skhousing._utils.columns import as_text, holds_lists
 from skhousing._utils.keys import hash_text
+from skhousing._utils.locales import fold
 
 MISSING = "(missing)"
 _WHOLE = re.compile(r"-?\d+\.0+")
@@ -42,6 +43,14 @@ def merge_spellings(text: pd.Series, codes: np.ndarray) -> pd.Series:
     commonest_first = np.lexsort((-np.bincount(codes), groups))
     leaders = commonest_first[np.unique(groups[commonest_first], return_index=True)[1]]
     return text.iloc[leaders[groups]].reset_index(drop=True)
+
+
+def loose_name(level: str) -> str:
+    """Return what a level has in common with other ways to type it.
+
+    Case, spacing and leading zeros are dropped.
+    """
+    return " ".join(fold(level).split()).lstrip("0")
 
 
 def sort_levels(levels: Iterable[str]) -> np.ndarray:

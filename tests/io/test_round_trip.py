@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from babel.dates import format_date
 
 from skhousing.datasets import make_house_sales
@@ -108,6 +109,7 @@ def read_back(path, seed):
     return outcome
 
 
+@pytest.mark.filterwarnings("ignore:.*is read as text because")  # numbered streets
 def test_a_table_reads_back_however_it_is_saved(tmp_path):
     outcomes = [read_back(tmp_path / "sales.txt", seed) for seed in range(300)]
     assert outcomes.count("same") > 0.95 * len(outcomes)
