@@ -121,8 +121,7 @@ def prepare_sales(
             f"Sales need a price. Name its column with {option('price_column')}."
         )
     prices = parse_numbers(table[price])
-    rows = _with_their_other_rows(table, chosen, schema)
-    table = schema.read(table if chosen.all() else table.iloc[rows])
+    table, rows = _read_chosen_sales(table, chosen, schema)
     if date_parts := schema.with_role("year", "month"):
         table, schema = _with_one_date_column(table, schema)
     screening = screen_sales(table, price, schema=schema)
@@ -157,19 +156,23 @@ def prepare_sales(
     )
 
 
-def _with_their_other_rows(
+def _read_chosen_sales(
     table: pd.DataFrame, chosen: np.ndarray, schema: Schema
-) -> np.ndarray:
-    """List the chosen rows, then those with their prices and dates, or ids.
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return the chosen rows, then others of the same sales; and their positions.
 
-    A flat that was sold with a shop must still be seen to share its price.
+    A flat that was sold with a shop must still be seen to share its price, but a bad
+    cell of the shop is no reason to stop.
     """
-    keys = schema.date_columns or schema.with_role("id")
+    sales = schema.read(table if chosen.all() else table[chosen])
+    rows, keys = np.flatnonzero(chosen), schema.date_columns or schema.with_role("id")
     if chosen.all() or not keys:
-        return np.flatnonzero(chosen)
+        return sales, rows
     deals = pd.Series(hash_rows(table[[schema.price_column, *keys]]))
-    others = ~chosen & deals.isin(deals[chosen]).to_numpy()
-    return np.append(np.flatnonzero(chosen), np.flatnonzero(others))
+    others = np.flatnonzero(~chosen & deals.isin(deals[chosen]))
+    if len(others):
+        sales = pd.concat([sales, schema.coerce(table.iloc[others])], ignore_index=True)
+    return sales, np.append(rows, others)
 
 
 def _match(value: Any, table: pd.DataFrame, parameter: str) -> Any:

@@ -75,6 +75,16 @@ class ColumnInfo:
             values = from_days(to_days(column, self.dayfirst))
         return pd.Series(values, index=column.index, name=column.name)
 
+    def coerce(self, column: pd.Series) -> pd.Series:
+        """Return :meth:`read` of a column, with a gap for each unreadable cell."""
+        if self.kind == "number":
+            if self.unit is not None and stored_kind(column) == "category":
+                column = self._read_quantities(column, self.unit)
+            return self.read(column.where(np.isfinite(parse_numbers(column))))
+        if self.kind == "date" and stored_kind(column) != "date":
+            return self.read(column.mask(parse_dates(column, self.dayfirst)[1]))
+        return self.read(column)
+
     def _read_quantities(self, column: pd.Series, unit: str) -> pd.Series:
         """Put numbers in place of the cells that are quantities in the unit."""
         codes, distinct = pd.factorize(as_text(column))

@@ -183,6 +183,12 @@ def read_coordinates(
     return coordinates
 
 
+def is_off_globe(table: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """Mark the rows whose latitude or longitude cannot be in degrees."""
+    coordinates = table[list(columns)].to_numpy(float)
+    return (np.abs(coordinates) > [_MAX_LATITUDE, _MAX_LONGITUDE]).any(axis=1)
+
+
 def find_area(
     table: pd.DataFrame, categories: Sequence[str], points: np.ndarray
 ) -> str | None:

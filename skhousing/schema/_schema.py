@@ -18,7 +18,7 @@ from skhousing._utils.geometry import to_points
 from skhousing.schema._clock import Clock
 from skhousing.schema._column import ColumnInfo
 from skhousing.schema._dates import join_year_and_month
-from skhousing.schema._places import read_coordinates
+from skhousing.schema._places import is_off_globe, read_coordinates
 
 
 @dataclass(frozen=True, repr=False)
@@ -244,6 +244,16 @@ class Schema:
             if np.isnan(coordinates).any():
                 table[columns[0]], table[columns[1]] = coordinates.T
         return table
+
+    def coerce(self, X: TableLike) -> pd.DataFrame:
+        """Return :meth:`read` of X, with gaps for the cells that it would refuse."""
+        table = self.cells(X)
+        for name, info in self.columns.items():
+            if info.role not in ("id", "unused"):
+                table[name] = info.coerce(table[name])
+        if (columns := self.coordinate_columns) and self.coordinate_units == "degrees":
+            table[columns[0]] = table[columns[0]].mask(is_off_globe(table, columns))
+        return self.read(table)
 
     def dates(self, table: pd.DataFrame) -> pd.Series:
         """Return each row's date, or its number on a numeric clock, as one column."""

@@ -57,6 +57,28 @@ def test_rows_that_are_not_chosen_have_no_say(table):
     assert sales.X.index.tolist() == list(range(600, 900))
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "cell",
+    [
+        {"latitude": 999.0},
+        {"longitude": -1e6},
+        {"area": "12 x 3"},
+        {"area": "unknown"},
+        {"area": float("inf")},
+        {"listed": "2021-13-45"},
+    ],
+    ids=str,
+)
+def test_a_bad_cell_in_another_row_of_a_chosen_sale_stops_nothing(table, cell):
+    table = table.assign(listed=table["sale_date"].dt.strftime("%Y-%m-01"))
+    garage = table[:1].assign(use="Garage", **{"area": 12.0} | cell)
+    both = pd.concat([table, garage])
+    sales = prepare_sales(both, where="use!=Garage", date_column="sale_date")
+    expected = prepare_sales(table, date_column="sale_date")
+    pd.testing.assert_frame_equal(sales.X, expected.X, check_dtype=False)
+
+
 def test_a_value_that_no_row_has_is_reported(table):
     with pytest.warns(UserWarning, match="No row has 'Shops'.*Did you mean 'Shop'"):
         prepare_sales(table, where="use=Flat,Shops")
