@@ -24,6 +24,8 @@ _MAX_RECORDS = 3  # of one dwelling, without an id; more are a development's fla
 # A price pays for several dwellings only if it is this many times what one would fetch:
 # more if they are alike, as new homes are sold at list prices and records are repeated.
 _MIN_EXCESS, _MIN_EXCESS_IF_ALIKE = 1.5, 2.0
+# So many identical rows may be a block of flats. Two are usually one record twice.
+_MIN_BLOCK = 3
 
 
 def find_shared_prices(
@@ -57,13 +59,16 @@ def find_shared_prices(
     if not len(rows):
         return reasons
     sizes = _find_sizes(table, schema, prices)
-    doubled = pd.Series(hash_rows(table.iloc[rows])).duplicated().to_numpy()
+    records = pd.Series(hash_rows(table.iloc[rows]), rows)
     alike = mix(deals[rows], pd.factorize(sizes[rows])[0])
-    doubled = doubled | find_joined_rows(table, schema, rows, alike)
+    joined = find_joined_rows(table, schema, rows, alike)
+    doubled = records.duplicated().to_numpy() | joined
     reasons[rows[doubled]] = "duplicate"
     prices = np.where(reasons == "", prices, np.nan)
-    if len(rows := _sharing(rows[~doubled], deals)):
-        found = _judge(_describe(table, schema, prices, sizes, rows))
+    copies = records.groupby(records).transform("size")[~doubled]
+    blocks = copies[(copies >= _MIN_BLOCK) & (sizes[copies.index] != 0)]
+    if len(rows := np.union1d(_sharing(rows[~doubled], deals), blocks.index)):
+        found = _judge(_describe(table, schema, prices, sizes, rows, blocks))
         reasons[found.index] = found
     return reasons
 
@@ -95,12 +100,14 @@ def _describe(
     prices: np.ndarray,
     sizes: np.ndarray,
     rows: np.ndarray,
+    blocks: pd.Series,
 ) -> pd.DataFrame:
     """Tabulate what is needed to judge some rows, indexed by their positions.
 
     Each grouping holds the one before. Rows are of one ``deed`` by the id of a sale, of
     one ``sale`` by any id, and of one ``deal`` if they are beyond chance. A
     ``portfolio`` may share only a round price, and a ``town`` a price and a wide area.
+    ``blocks`` counts the copies of each row that may stand for several flats.
     """
     linker, own = Linker(table, schema, prices, rows), table.iloc[rows]
     by_id, (by_odd_price, by_round_price) = linker.by_id(), linker.by_rare_price()
@@ -122,9 +129,12 @@ def _describe(
         is_exact=linker.is_daily and (linker.has_house_numbers or bool(linker.cells)),
         size=sizes[rows],
         price=prices[rows],
-    )[found["town"].duplicated(keep=False)]
+        block=blocks,
+    )
+    found = found[found["town"].duplicated(keep=False) | found["block"].notna()]
 
     others = prices.copy()
+    others[blocks.index] = np.nan
     others[found.index[found["portfolio"].duplicated(keep=False)]] = np.nan
     years = pd.factorize(np.floor(schema.years(table)))[0]
     groupings = [years, *linker.kinds, *linker.areas, *linker.cells]
@@ -155,6 +165,8 @@ def _judge(rows: pd.DataFrame) -> pd.Series:
     shared = dwellings["is_numbered"] & (by_address.transform("nunique") > 1)
     shared |= records.groupby(dwellings["sale"]).transform("nunique") > 1
     shared |= _is_dear(dwellings, "deal") | _is_dear(dwellings, "portfolio")
+    excess = np.maximum(np.sqrt(dwellings["block"]), _MIN_EXCESS_IF_ALIKE)
+    shared |= dwellings["price"] > excess * dwellings["usual"]
     reasons[dwellings.index[shared]] = "one price for several parcels"
     return reasons
 

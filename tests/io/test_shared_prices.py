@@ -110,6 +110,23 @@ def test_a_portfolio_at_a_round_price_is_found(sales):
     assert reasons.index[reasons == SEVERAL].tolist() == list(range(100, 106))
 
 
+@pytest.mark.parametrize("n_flats", [3, 5, 20])
+def test_identical_flats_at_the_price_of_them_all_are_left_out(sales, n_flats):
+    sales = sales.drop(columns="property_id")
+    blocks = sales.index[::100]
+    sales.loc[blocks, "price"] *= n_flats
+    table = pd.concat([sales, *[sales.loc[blocks]] * (n_flats - 1)])
+    kept = table.index[screen_sales(table, "price").keep]
+    assert kept.equals(sales.index.difference(blocks))
+
+
+@pytest.mark.parametrize("share", [0.1, 1])
+def test_sales_that_are_recorded_three_times_keep_one_row(sales, share):
+    repeated = sales.sample(frac=share, random_state=0)
+    table = pd.concat([sales, repeated, repeated])
+    assert table.index[screen_sales(table, "price").keep].equals(sales.index)
+
+
 def test_a_join_that_doubles_a_district_leaves_one_row_of_each_sale(sales):
     districts = sales["district"].unique()
     people = pd.DataFrame(
