@@ -58,7 +58,7 @@ class _OpenDocumentSize:
             [0, 0]
         ]  # the filled rows and columns, by sheet
         self.row = self.column = self.text_bytes = 0
-        self.row_repeats = self.cell_repeats = 1
+        self.row_repeats, self.text_repeats = 1, 0
 
     def measure(self, archive: zipfile.ZipFile) -> int:
         parser = expat.ParserCreate()
@@ -77,13 +77,14 @@ class _OpenDocumentSize:
             self.row_repeats = _repeats(attributes, "rows")
             self.row, self.column = self.row + self.row_repeats, 0
         elif tag in ("table:table-cell", "table:covered-table-cell"):
-            self.cell_repeats = _repeats(attributes, "columns")
-            self.column += self.cell_repeats
+            repeats = _repeats(attributes, "columns")
+            self.column, self.text_repeats = self.column + repeats, 0
             if "office:value-type" in attributes:
+                self.text_repeats = self.row_repeats * repeats
                 self.extents[-1] = [self.row, max(self.extents[-1][1], self.column)]
 
     def _add_text(self, text: str) -> None:
-        self.text_bytes += len(text.strip()) * self.row_repeats * self.cell_repeats
+        self.text_bytes += len(text.strip()) * self.text_repeats
 
 
 def _repeats(attributes: dict[str, str], axis: str) -> int:

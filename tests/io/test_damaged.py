@@ -109,7 +109,8 @@ def damage(seed):
         zipfile.ZipFile(file := io.BytesIO(), "w") as new,
     ):
         for name in old.namelist():
-            hit = random.uniform() < (0.8 if "worksheets/" in name else 0.1)
+            is_sheet = "worksheets/" in name or name == "content.xml"
+            hit = random.uniform() < (0.8 if is_sheet else 0.1)
             new.writestr(
                 name, mutate(old.read(name), random) if hit else old.read(name)
             )

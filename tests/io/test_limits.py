@@ -145,7 +145,8 @@ ODS_GAP = '<table:table-cell table:number-columns-repeated="1000"/>'
 
 
 def test_an_ods_file_is_padded_with_empty_rows_that_are_no_matter(tmp_path):
-    path = write_ods(tmp_path / "a.ods", ods_rows(ODS_GAP, 1_048_000))
+    caption = "<table:shapes><text:p>A text box</text:p></table:shapes>"
+    path = write_ods(tmp_path / "a.ods", ods_rows(ODS_GAP, 1_048_000) + caption)
     assert read_sales(path)["price"].tolist() == [100, 200]
 
 

@@ -259,3 +259,10 @@ def test_a_description_of_several_paragraphs_is_one_cell(read):
 def test_a_sign_in_every_sale_is_no_separator_if_the_header_lacks_it(read, sep, cell):
     rows = [["a", "b", "c", "d"], *[[str(n), cell, "x", "7"] for n in range(30)]]
     assert list(read("\n".join(map(sep.join, rows)))) == rows[0]
+
+
+def test_an_ods_file_from_libreoffice_reads_as_its_csv():
+    path = FILES / "registers" / "flat_with_cellar.csv"
+    pd.testing.assert_frame_equal(
+        read_sales(path.with_suffix(".ods")), read_sales(path)
+    )
