@@ -54,14 +54,12 @@ class _OpenDocumentSize:
     """Follow the rows and cells of an ODS file, where each may stand for many."""
 
     def __init__(self) -> None:
-        self.extents: list[list[int]] = [
-            [0, 0]
-        ]  # the filled rows and columns, by sheet
+        self.extents = [(0, 0)]  # each sheet's last filled row and column
         self.row = self.column = self.text_bytes = 0
         self.row_repeats, self.text_repeats = 1, 0
 
     def measure(self, archive: zipfile.ZipFile) -> int:
-        parser = expat.ParserCreate()
+        parser = expat.ParserCreate("utf-8")
         parser.StartElementHandler = self._start
         parser.CharacterDataHandler = self._add_text
         with archive.open(_OPEN_DOCUMENT) as content:
@@ -71,7 +69,7 @@ class _OpenDocumentSize:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "table:table":
-            self.extents.append([0, 0])
+            self.extents.append((0, 0))
             self.row = 0
         elif tag == "table:table-row":
             self.row_repeats = _repeats(attributes, "rows")
@@ -81,7 +79,7 @@ class _OpenDocumentSize:
             self.column, self.text_repeats = self.column + repeats, 0
             if "office:value-type" in attributes:
                 self.text_repeats = self.row_repeats * repeats
-                self.extents[-1] = [self.row, max(self.extents[-1][1], self.column)]
+                self.extents[-1] = self.row, max(self.extents[-1][1], self.column)
 
     def _add_text(self, text: str) -> None:
         self.text_bytes += len(text.strip()) * self.text_repeats
