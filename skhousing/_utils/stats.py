@@ -14,6 +14,8 @@ _NORMAL_90 = 1.645
 # normal errors pass. A row past the second is more likely a mistake than a sale.
 HUBER_THRESHOLD = 2.5
 OUTLIER_THRESHOLD = 6.0
+# Log prices within a thousandth are an exact fit, whose rounding marks no outlier.
+_MIN_SCALE = 1e-3
 
 
 def unit_weight(weights: np.ndarray) -> float:
@@ -85,8 +87,7 @@ def huber_weights(
     under Huber's loss, and shrinks again past ``OUTLIER_THRESHOLD``.
     """
     residuals = residuals - weighted_quantile(residuals, weights, 0.5)
-    # An exact fit has a scale of zero.
-    z_scores = np.abs(residuals) / (robust_scale(residuals, weights) + 1e-6)
+    z_scores = np.abs(residuals) / max(robust_scale(residuals, weights), _MIN_SCALE)
     lowered = weights / np.maximum(z_scores / threshold, 1)
     lowered /= np.maximum(z_scores / OUTLIER_THRESHOLD, 1)
     return lowered * (weights.sum() / lowered.sum())

@@ -6,6 +6,10 @@ from scipy import linalg
 from skhousing.gam._cross_products import CrossProducts, is_wide
 from skhousing.gam._design import Design
 
+# The residual is a difference of two sums, so a nearly exact fit leaves only rounding,
+# which would steer the smoothing. It is kept above this share of the total.
+_NOISE_FLOOR = 1e-6
+
 
 class NormalEquations:
     """Rotated cross-products, as ``[[gram, cross.T], [cross, diag(counts)]]``.
@@ -98,12 +102,9 @@ class PenalizedSolution:
             2 * np.log(np.diag(self._root)).sum() + np.log(self.diagonal).sum()
         )
         self.coef = self.solve(equations.moments[:, None])[:, 0]
-        # An exact fit leaves only rounding, which may be negative.
-        self.residual = max(
-            equations.squares - self.coef @ equations.moments,
-            1e-13 * equations.squares,
-            1e-300,
-        )
+        unexplained = equations.squares - self.coef @ equations.moments
+        floor = max(_NOISE_FLOOR * equations.squares, 1e-300)
+        self.residual = float(np.hypot(unexplained, floor))  # a smooth maximum
 
     def solve(self, right: np.ndarray) -> np.ndarray:
         """Return ``inv(A) @ right``."""

@@ -100,3 +100,16 @@ def test_a_part_of_the_wrong_kind_is_explained(flat_market):
         TreeFeatureEncoder(Ridge()).fit(X, y)
     with pytest.raises(ValueError, match="Otherwise, give a baseline"):
         BlendRegressor(FunctionTransformer()).fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_rounding_does_not_steer_a_nearly_exact_fit():
+    gaps = []
+    for seed in range(9):
+        random = np.random.default_rng(seed)
+        X, y = random.uniform(size=(15, 30)), random.integers(3, size=15)
+        weights = random.integers(5, size=15)
+        repeated = AdditiveRegressor().fit(X.repeat(weights, 0), y.repeat(weights))
+        weighted = AdditiveRegressor().fit(X, y, weights)
+        gaps.append(np.abs(weighted.predict(X) - repeated.predict(X)).max())
+    assert np.median(gaps) < 1e-9
