@@ -3,8 +3,6 @@
 A link is an array of keys. Rows with the same key are linked, unless it is 0.
 """
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
@@ -82,30 +80,28 @@ class Linker:
                 links[name] = mix(self._deals, pd.factorize(text)[0]) * is_code
         return links
 
-    def by_place(self, min_fineness: float = _MIN_FINENESS) -> list[np.ndarray]:
-        """Link the rows that are too close together for chance."""
+    def by_place(self) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """Link the rows that are too close for chance: in small areas, and in wide."""
         schema = self._schema
+        small: list[np.ndarray] = []
+        wide: list[np.ndarray] = []
         if not schema.date_columns:
             # Neighbours often fetch one price at different times.
-            addresses = hash_rows(self._table[schema.place_columns].iloc[self._rows])
-            return [mix(self._deals, addresses)] if self.has_house_numbers else []
+            if self.has_house_numbers:
+                addresses = self._table[schema.place_columns].iloc[self._rows]
+                small.append(mix(self._deals, hash_rows(addresses)))
+            return small, wide
         areas = self.areas if schema.place_columns else self.kinds
-        least = min_fineness * max(map(np.max, areas + self.cells), default=0)
-        links = [
-            self._within(area, area[self._rows])
-            for area in areas
-            if area.max() >= least
-        ]
+        least = _MIN_FINENESS * max(map(np.max, areas + self.cells), default=0)
+        for area in areas:
+            links = small if area.max() >= least else wide
+            links.append(self._within(area, area[self._rows]))
         if self.cells:
-            links.append(self._adjoining)
-        return links
-
-    @cached_property
-    def _adjoining(self) -> np.ndarray:
-        # One more axis keeps the deals out of each other's reach.
-        apart = 2 * _ADJOINING * pd.factorize(self._deals)[0]
-        points = np.column_stack([np.nan_to_num(self._points), apart])
-        return self._within(self.cells[-1], link_points(points, _ADJOINING))
+            # One more axis keeps the deals out of each other's reach.
+            apart = 2 * _ADJOINING * pd.factorize(self._deals)[0]
+            points = np.column_stack([np.nan_to_num(self._points), apart])
+            small.append(self._within(self.cells[-1], link_points(points, _ADJOINING)))
+        return small, wide
 
     def by_rare_price(self) -> tuple[np.ndarray, np.ndarray]:
         """Link the rows, wherever they are, at an odd price; and those at a round one.

@@ -15,6 +15,7 @@ from skhousing.schema._column import ColumnInfo
 _PROBE = 2000  # rows
 # Longitudes may be counted from 0 to 360.
 _MAX_LATITUDE, _MAX_LONGITUDE = 90, 360
+_MAX_DEGREES = _MAX_LATITUDE, _MAX_LONGITUDE
 # Degrees without a telling name must be as precise as a geocoder's, varied, far from
 # zero beside their spread (logs and rates are not), and about as spread as each other.
 _MIN_DECIMALS = 3
@@ -170,9 +171,9 @@ def read_coordinates(
     unknown = np.isnan(coordinates).any(axis=1) | ~coordinates.any(axis=1)
     coordinates[unknown] = np.nan
     if units == "degrees":
-        limits = _MAX_LATITUDE, _MAX_LONGITUDE
-        for name, values, limit in zip(columns, coordinates.T, limits, strict=True):
-            if (outside := np.abs(values) > limit).any():
+        off_globe = is_off_globe(coordinates).T
+        for name, outside, limit in zip(columns, off_globe, _MAX_DEGREES, strict=True):
+            if outside.any():
                 raise ValueError(
                     f"Column {name!r} is beyond ±{limit} degrees in "
                     f"{describe_rows(outside)}. Correct or blank them, or give "
@@ -183,10 +184,9 @@ def read_coordinates(
     return coordinates
 
 
-def is_off_globe(table: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """Mark the rows whose latitude or longitude cannot be in degrees."""
-    coordinates = table[list(columns)].to_numpy(float)
-    return (np.abs(coordinates) > [_MAX_LATITUDE, _MAX_LONGITUDE]).any(axis=1)
+def is_off_globe(coordinates: np.ndarray) -> np.ndarray:
+    """Mark each latitude and longitude that cannot be in degrees."""
+    return np.abs(coordinates) > _MAX_DEGREES
 
 
 def find_area(

@@ -252,7 +252,8 @@ class Schema:
             if info.role not in ("id", "unused"):
                 table[name] = info.coerce(table[name])
         if (columns := self.coordinate_columns) and self.coordinate_units == "degrees":
-            table[columns[0]] = table[columns[0]].mask(is_off_globe(table, columns))
+            off_globe = is_off_globe(table[list(columns)].to_numpy(float)).any(axis=1)
+            table[columns[0]] = table[columns[0]].mask(off_globe)
         return self.read(table)
 
     def dates(self, table: pd.DataFrame) -> pd.Series:

@@ -111,7 +111,8 @@ def _describe(
     """
     linker, own = Linker(table, schema, prices, rows), table.iloc[rows]
     by_id, (by_odd_price, by_round_price) = linker.by_id(), linker.by_rare_price()
-    links = [*by_id.values(), *linker.by_place(), by_odd_price]
+    by_small_area, by_wide_area = linker.by_place()
+    links = [*by_id.values(), *by_small_area, by_odd_price]
     groups = {
         "deed": [
             by_id[name] for name in by_id if not _is_of_homes(table, schema, name)
@@ -119,7 +120,7 @@ def _describe(
         "sale": list(by_id.values()),
         "deal": links,
         "portfolio": [*links, by_round_price],
-        "town": [*links, by_round_price, *linker.by_place(min_fineness=0)],
+        "town": [*links, by_round_price, *by_wide_area],
     }
     found = pd.DataFrame({name: linker.join(one) for name, one in groups.items()}, rows)
     found = found.assign(
@@ -165,8 +166,8 @@ def _judge(rows: pd.DataFrame) -> pd.Series:
     shared = dwellings["is_numbered"] & (by_address.transform("nunique") > 1)
     shared |= records.groupby(dwellings["sale"]).transform("nunique") > 1
     shared |= _is_dear(dwellings, "deal") | _is_dear(dwellings, "portfolio")
-    excess = np.maximum(np.sqrt(dwellings["block"]), _MIN_EXCESS_IF_ALIKE)
-    shared |= dwellings["price"] > excess * dwellings["usual"]
+    one, total = dwellings["usual"], dwellings["usual"] * dwellings["block"]
+    shared |= _pays_for_all(dwellings["price"], one, total, differ=False)
     reasons[dwellings.index[shared]] = "one price for several parcels"
     return reasons
 
@@ -177,15 +178,15 @@ def _find_minor_rows(rows: pd.DataFrame) -> pd.Series:
     def largest(*keys: str) -> pd.Series:
         return rows.groupby(list(keys))["size"].transform("max")
 
-    size, in_sale = rows["size"], largest("sale")
+    size, in_sale, in_deal = rows["size"], largest("sale"), largest("deal")
     at_address = largest("deal", "address")
     is_lot = (size == 0) & (largest("town") > 0)
-    is_cellar = (size < _CELLAR) & (size < largest("deal"))
+    is_cellar = (size < _CELLAR) & (size < in_deal)
     is_annexe = (size < 1) & (size < _ANNEXE * np.fmax(in_sale, at_address))
     is_blank = size.isna() & ((in_sale > 0) | (rows["is_exact"] & (at_address > 0)))
     # Without any sizes, a parking space is known by what its kind usually fetches.
     dearest = rows.groupby("deal")["usual"].transform("max")
-    is_cheap = ~(largest("deal") > 0) & (rows["usual"] < _CELLAR * dearest)
+    is_cheap = ~(in_deal > 0) & (rows["usual"] < _CELLAR * dearest)
     return is_lot | is_cellar | is_annexe | is_blank | is_cheap
 
 
@@ -208,6 +209,13 @@ def _is_dear(dwellings: pd.DataFrame, key: str) -> pd.Series:
     usual, sizes = (dwellings.groupby(key)[name] for name in ("usual", "size"))
     one, total = usual.transform("max"), usual.transform("sum")
     differ = np.log(sizes.transform("max") / sizes.transform("min")) > _SAME_SIZE
-    least = one * np.where(differ, _MIN_EXCESS, _MIN_EXCESS_IF_ALIKE)
-    is_dear = dwellings["price"] > np.maximum(np.sqrt(one * total), least)
+    is_dear = _pays_for_all(dwellings["price"], one, total, differ)
     return is_dear & dwellings[key].duplicated(keep=False)
+
+
+def _pays_for_all(
+    prices: pd.Series, one: pd.Series, total: pd.Series, differ: pd.Series | bool
+) -> pd.Series:
+    """Mark the prices that are well above one home's, and nearer the total in logs."""
+    least = one * np.where(differ, _MIN_EXCESS, _MIN_EXCESS_IF_ALIKE)
+    return prices > np.maximum(np.sqrt(one * total), least)
