@@ -13,6 +13,7 @@ from skhousing.metrics._scores import (
     price_related_differential,
     root_mean_squared_log_ratio,
     share_within,
+    vertical_equity_indicator,
 )
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "ratio_study",
     "root_mean_squared_log_ratio",
     "share_within",
+    "vertical_equity_indicator",
 ]

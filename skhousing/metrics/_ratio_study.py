@@ -21,14 +21,16 @@ USUAL_RANGES = {
     "prd": (0.98, 1.03),
     "prb": (-0.05, 0.05),
     "mki": (0.95, 1.05),
+    "vei": (-10.0, 10.0),
 }
 _RESAMPLED = {
     "cod": _scores.coefficient_of_dispersion,
     "prd": _scores.price_related_differential,
     "mki": _scores.modified_kakwani_index,
+    "vei": _scores.vertical_equity_indicator,
 }
 _MIN_SALES = 5  # for an interval, or a verdict
-_MIN_BOOTSTRAP_SALES = 30  # with fewer, the intervals of PRD and MKI hold too seldom
+_MIN_BOOTSTRAP_SALES = 30  # with fewer, bootstrap intervals hold too seldom
 # The standard deviation of an absolute error over its mean is 0.76 for normal errors,
 # and 1 for Laplace's. Those of valuations lie between.
 _COD_ERROR = 0.85
@@ -45,7 +47,7 @@ def ratio_study(
     n_resamples: int = 500,
     random_state: Any = 0,
 ) -> pd.DataFrame:
-    """Tabulate the median ratio, COD, PRD, PRB and MKI, overall and by group.
+    """Tabulate the median ratio, COD, PRD, PRB, MKI and VEI, overall and by group.
 
     A ratio study is evidence, not a certificate of compliance with any standard.
 
@@ -72,9 +74,9 @@ def ratio_study(
     study : DataFrame
         A row ``"overall"``, then one for each group. The columns are ``n_sales``
         (after trimming), ``n_trimmed`` and, for each of ``median_ratio``, ``cod``,
-        ``prd``, ``prb`` and ``mki``, the value, ``_low``, ``_high`` and
-        ``_in_range``. Under five sales, the last three are missing. So are the
-        intervals of PRD and MKI under 30 sales.
+        ``prd``, ``prb``, ``mki`` and ``vei``, the value, ``_low``, ``_high`` and
+        ``_in_range``. Under five sales, the last three are missing. So is VEI under 20
+        sales, and so are the intervals of PRD, MKI and VEI under 30.
 
     Examples
     --------
@@ -150,14 +152,18 @@ def _statistics(
         unbiased = cod * n_sales / (n_sales - 1)
         found["cod"][1:] = unbiased * np.exp(critical * relative)
     if n_sales >= _MIN_BOOTSTRAP_SALES:
-        for name in ("prd", "mki"):
+        for name in ("prd", "mki", "vei"):
             found[name][1:] = found[name][0] + critical * errors[name]
     return found
 
 
 def _resampled_statistics(pairs: np.ndarray) -> list[float]:
     varied = np.ptp(pairs[0]) > 0
+    is_defined = {
+        "mki": varied,
+        "vei": varied and pairs.shape[1] >= _scores.MIN_VEI_SALES,
+    }
     return [
-        metric(*pairs) if varied or name != "mki" else np.nan
+        metric(*pairs) if is_defined.get(name, True) else np.nan
         for name, metric in _RESAMPLED.items()
     ]

@@ -54,14 +54,15 @@ _SCORERS = {
     "price_related_differential": _nearness(_scores.price_related_differential, 1),
     "root_mean_squared_log_ratio": _loss(_scores.root_mean_squared_log_ratio),
     "share_within": make_scorer(_scores.share_within),
+    "vertical_equity_indicator": _nearness(_scores.vertical_equity_indicator, 0),
 }
 
 
 def get_scorer(metric: str | Callable[..., float]) -> Any:
     """Return a metric's scorer, for the ``scoring`` of GridSearchCV and the like.
 
-    Higher is better, so errors are negated. The median ratio, PRD, PRB and MKI score
-    minus their distance from the ideal. Adjusted R² counts the columns of X.
+    Higher is better, so errors are negated. The median ratio, PRD, PRB, MKI and VEI
+    score minus their distance from the ideal. Adjusted R² counts the columns of X.
 
     Parameters
     ----------

@@ -10,6 +10,10 @@ from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.validation import check_pair
 
+# The IAAO's number of percentile groups for VEI, by the fewest sales that get them.
+_VEI_GROUPS = {20: 2, 51: 4, 501: 10}
+MIN_VEI_SALES = min(_VEI_GROUPS)
+
 
 def _check_spread(values: np.ndarray, metric: str) -> None:
     if np.ptp(values) == 0:
@@ -145,6 +149,51 @@ def modified_kakwani_index(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     return float(
         (ranks @ estimates / estimates.sum()) / (ranks @ prices / prices.sum())
     )
+
+
+def vertical_equity_indicator(y_true: ArrayLike, y_pred: ArrayLike) -> float:
+    """Return the VEI: the dearest homes' level less the cheapest's. Usually within ±10.
+
+    The sales are ranked by the mean of the price and the estimate over the median
+    ratio. They are cut into halves (20 to 50 sales), quartiles (51 to 500) or deciles.
+    As it compares medians, a few mistaken prices cannot move it, as they can PRB.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_samples,)
+        Positive prices, and their estimates. At least 20 are needed.
+
+    Returns
+    -------
+    vei : float
+        The last group's median ratio less the first's, in percent of the median ratio.
+        Best at 0. Below it, cheap homes are valued too high against dear ones.
+
+    References
+    ----------
+    International Association of Assessing Officers (2026). Standard on Ratio Studies,
+    exposure draft, appendix E.
+
+    Examples
+    --------
+    >>> from skhousing.metrics import vertical_equity_indicator
+    >>> prices, values = [100] * 10 + [400] * 10, [125] * 10 + [300] * 10
+    >>> vertical_equity_indicator(prices, values)
+    -50.0
+    """
+    prices, estimates = check_pair(y_true, y_pred, positive=True)
+    if len(prices) < MIN_VEI_SALES:
+        raise ValueError(
+            f"VEI needs at least {MIN_VEI_SALES} sales, but there are {len(prices)}."
+        )
+    n_groups = max(n for fewest, n in _VEI_GROUPS.items() if len(prices) >= fewest)
+    values, ratios = bias_axes(prices, estimates)
+    _check_spread(values, "VEI")
+    low, high = np.quantile(values, [1 / n_groups, 1 - 1 / n_groups])
+    # Tied sales stay together, and may fill the last group.
+    is_last = (values > high) | (values == values.max())
+    is_first = (values <= low) & ~is_last
+    return float(100 * (np.median(ratios[is_last]) - np.median(ratios[is_first])))
 
 
 def median_absolute_percentage_error(y_true: ArrayLike, y_pred: ArrayLike) -> float:
