@@ -1,6 +1,6 @@
 """House-price estimators, valuations and reports for scikit-learn."""
 
-from skhousing.calibration import PriceIntervalRegressor
+from skhousing.calibration import PriceIntervalRegressor, VerticalEquityRegressor
 from skhousing.compose import LogTargetRegressor
 from skhousing.evidence import ThinEvidenceRegressor
 from skhousing.gam import GAMRegressor
@@ -27,7 +27,7 @@ from skhousing.valuation import (
     TreeFeatureEncoder,
 )
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 __all__ = [
     "AdditiveRegressor",
@@ -53,4 +53,5 @@ __all__ = [
     "SpatialBlockKFold",
     "ThinEvidenceRegressor",
     "TreeFeatureEncoder",
+    "VerticalEquityRegressor",
 ]

@@ -35,6 +35,7 @@ from skhousing import (
     PriceRangeEncoder,
     RandomEffectsRegressor,
     SalesHistoryEncoder,
+    VerticalEquityRegressor,
 )
 from skhousing.datasets import make_house_sales, make_register
 from skhousing.schema import infer_schema
@@ -65,8 +66,17 @@ def small(kind, **params):
         PriceIntervalRegressor: {
             "regressor": HousePriceRegressor(n_estimators=N_TREES)
         },
+        VerticalEquityRegressor: {
+            "estimator": HousePriceRegressor(n_estimators=N_TREES)
+        },
     }
     return kind(**size.get(kind, {}), **params)
+
+
+def with_roles(estimator, **roles):
+    # The defaults are checked with all their held-out folds, so here one is enough.
+    holds_out = isinstance(estimator, PriceIntervalRegressor | VerticalEquityRegressor)
+    return small(type(estimator), **roles, **({"cv": 1} if holds_out else {}))
 
 
 ESTIMATORS = [small(kind) for kind in find_estimators()]
@@ -80,8 +90,9 @@ BY_POSITION = [
     PriceRangeEncoder(columns=[0]),
     MarketIndexRegressor(Ridge(), date_column=0),
     PriceIntervalRegressor(LogTargetRegressor(), date_column=0),
-    *(small(type(e), date_column=0) for e in WITH_ROLES),
-    *(small(type(e), coordinate_columns=[0, 1]) for e in WITH_ROLES),
+    VerticalEquityRegressor(LogTargetRegressor(), date_column=0),
+    *(with_roles(e, date_column=0) for e in WITH_ROLES),
+    *(with_roles(e, coordinate_columns=[0, 1]) for e in WITH_ROLES),
     small(HousePriceRegressor, id_column=0),
     SalesHistoryEncoder(id_column=0, date_column=1),
     *(
@@ -93,12 +104,19 @@ BY_POSITION = [
         for kind in [DescriptionEncoder, *WITH_SPARSE_MODEL]
     ),
 ]
+META_REGRESSORS = [
+    LogTargetRegressor,
+    MarketIndexRegressor,
+    PriceIntervalRegressor,
+    VerticalEquityRegressor,
+]
 # Boosters sample rows, as scikit-learn's forests do.
 RESAMPLING = HuberBoostingRegressor, BlendRegressor, HousePriceRegressor
 
 
 def waivers(estimator):
-    if isinstance(getattr(estimator, "regressor", estimator), RESAMPLING):
+    inner = getattr(estimator, "regressor", getattr(estimator, "estimator", estimator))
+    if isinstance(inner, RESAMPLING):
         return {"check_sample_weight_equivalence_on_dense_data": "rows are resampled"}
     return {}
 
@@ -229,9 +247,7 @@ def test_a_register_survives_saving_and_any_kind_of_frame(kind):
         assert_allclose(output(small(kind).fit(frame, y), frame), expected, rtol=1e-6)
 
 
-@pytest.mark.parametrize(
-    "kind", [LogTargetRegressor, MarketIndexRegressor, PriceIntervalRegressor]
-)
+@pytest.mark.parametrize("kind", META_REGRESSORS)
 def test_meta_estimators_pass_weights_on(kind):
     X, y = sales_for(LogTargetRegressor())
     weights = np.where(X["area"] > 120, 9.0, 1.0)
@@ -243,9 +259,7 @@ def test_meta_estimators_pass_weights_on(kind):
     assert not np.allclose(kind(NormalEquationRegressor()).fit(X, y).predict(X), plain)
 
 
-@pytest.mark.parametrize(
-    "kind", [LogTargetRegressor, MarketIndexRegressor, PriceIntervalRegressor]
-)
+@pytest.mark.parametrize("kind", META_REGRESSORS)
 def test_default_regressors_take_routed_weights(kind):
     X, y = sales_for(LogTargetRegressor())
     X, y, weights = X[:30], y[:30], np.arange(30) % 3 + 1.0

@@ -121,13 +121,14 @@ class MetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
     # They use the weights themselves, so a router need not be told to send them.
     __metadata_request__fit = {"sample_weight": True}
 
-    regressor: BaseEstimator | None
+    _regressor_parameter = "regressor"
 
     def _default_regressor(self) -> BaseEstimator:
         raise NotImplementedError
 
     def _get_regressor(self) -> BaseEstimator:
-        return self._default_regressor() if self.regressor is None else self.regressor
+        given = getattr(self, self._regressor_parameter)
+        return self._default_regressor() if given is None else given
 
     def _has_splitter(self) -> bool:
         return hasattr(getattr(self, "cv", None), "split")
@@ -143,7 +144,7 @@ class MetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
             routed = process_routing(self, "fit", **params)
             if self._has_splitter():
                 split_params = dict(routed.splitter.split)
-            return dict(routed.regressor.fit), split_params
+            return dict(routed[self._regressor_parameter].fit), split_params
         if self._has_splitter() and "groups" in params:
             split_params["groups"] = params["groups"]
             if not _takes_groups(regressor):
@@ -162,7 +163,7 @@ class MetaRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         """
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         router.add(
-            regressor=self._get_regressor(),
+            **{self._regressor_parameter: self._get_regressor()},
             method_mapping=MethodMapping().add(caller="fit", callee="fit"),
         )
         if self._has_splitter():
@@ -185,9 +186,10 @@ def _takes_groups(estimator: Any) -> bool:
     """Return whether an estimator, or its splitter, uses ``groups``."""
     if not hasattr(estimator, "fit"):
         return False
+    inner = getattr(estimator, "_regressor_parameter", "regressor")
     splitter = get_routing_for_object(getattr(estimator, "cv", None))
     return (
         has_fit_parameter(estimator, "groups")
         or bool(splitter.consumes("split", ["groups"]))
-        or _takes_groups(getattr(estimator, "regressor", None))
+        or _takes_groups(getattr(estimator, inner, None))
     )

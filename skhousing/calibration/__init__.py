@@ -1,5 +1,6 @@
-"""Ranges for any model, from its errors on held-out sales."""
+"""Ranges and fair levels for any model, from its errors on held-out sales."""
 
+from skhousing.calibration._equity import VerticalEquityRegressor
 from skhousing.calibration._interval import PriceIntervalRegressor
 
-__all__ = ["PriceIntervalRegressor"]
+__all__ = ["PriceIntervalRegressor", "VerticalEquityRegressor"]

@@ -12,8 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import TableLike, index_of
 from skhousing._utils.meta import (
-    MetaRegressor,
-    accept_weights,
     split_rows,
 )
 from skhousing._utils.validation import check_fraction
@@ -24,6 +22,7 @@ from skhousing.base import (
     predict_contributions,
 )
 from skhousing.calibration._asking import judge_asking_prices, read_asking_prices
+from skhousing.calibration._base import BaseCalibratedRegressor
 from skhousing.calibration._cautions import cautions_of_blanks
 from skhousing.calibration._error_scale import ErrorScaleModel
 from skhousing.calibration._held_out import HeldOut
@@ -34,28 +33,22 @@ from skhousing.calibration._scores import (
     max_level,
 )
 from skhousing.calibration._splits import (
-    Split,
     cluster_splits,
-    default_splits,
     restrict_splits,
-    shuffled_splits,
 )
-from skhousing.calibration._trials import Trials, assess
+from skhousing.calibration._trials import assess
 from skhousing.schema import (
     Schema,
     add_absent_columns,
     align_homes,
     fit_schema,
-    fit_screened_schema,
-    hand_down,
     read_homes,
 )
-from skhousing.valuation import HousePriceRegressor
 
 _WIDEST = 50.0  # in log price, so that the range of a wild home is still finite
 
 
-class PriceIntervalRegressor(MetaRegressor):
+class PriceIntervalRegressor(BaseCalibratedRegressor):
     """Give any regressor's prices a range, at a confidence level chosen later.
 
     A value alone does not say how far to trust it. This measures the regressor's errors
@@ -80,6 +73,8 @@ class PriceIntervalRegressor(MetaRegressor):
     screen : bool, default=True
         Whether to leave out nominal prices, placeholder dates and copies of a sale,
         with a :class:`~skhousing.schema.ScreeningWarning` that counts them.
+    verbose : bool, default=False
+        Report each fit on the ``skhousing`` logger, or else on standard error.
     date_column, coordinate_columns, coordinate_units, id_column : default="auto"
         The columns' roles, as for :func:`~skhousing.schema.infer_schema`. "auto"
         follows the regressor, and the regressor's own "auto" follows these.
@@ -94,6 +89,9 @@ class PriceIntervalRegressor(MetaRegressor):
     ----------
     regressor_ : estimator
         The regressor, fitted on all the sales. It makes the predictions.
+    held_out_rows_, held_out_values_ : ndarray of shape (n_held_out,)
+        The positions of the held-out sales, and their values by models that had not
+        seen them.
     scores_ : ndarray
         The held-out log errors, each divided by its expected size, in order.
     max_confidence_level_ : float
@@ -141,6 +139,7 @@ class PriceIntervalRegressor(MetaRegressor):
         cv: Any = None,
         random_state: Any = 0,
         screen: bool = True,
+        verbose: bool = False,
         date_column: Any = "auto",
         coordinate_columns: Any = "auto",
         coordinate_units: str = "auto",
@@ -154,6 +153,7 @@ class PriceIntervalRegressor(MetaRegressor):
         self.cv = cv
         self.random_state = random_state
         self.screen = screen
+        self.verbose = verbose
         self.date_column = date_column
         self.coordinate_columns = coordinate_columns
         self.coordinate_units = coordinate_units
@@ -162,9 +162,6 @@ class PriceIntervalRegressor(MetaRegressor):
         self.text_columns = text_columns
         self.categorical_features = categorical_features
         self.schema = schema
-
-    def _default_regressor(self) -> BaseEstimator:
-        return accept_weights(HousePriceRegressor())
 
     def fit(
         self,
@@ -191,29 +188,19 @@ class PriceIntervalRegressor(MetaRegressor):
         self : object
             The fitted estimator.
         """
-        table, prices, weights, kept = fit_screened_schema(self, X, y, sample_weight)
-        schema, X = self.schema_, self.schema_.align(X)
-        given = None if sample_weight is None else weights
-        params, split_params = self._route(given, fit_params)
-        regressor = hand_down(schema, self._get_regressor())
-        used = kept[weights[kept] > 0]
-        trials = Trials(regressor, X, prices, params, table, schema, weights, used)
-
-        if _is_number_or_none(self.cv):
-            splits = self._default_splits(table, prices, trials.once(used))
-            splits = [(trials.with_repeats(train), test) for train, test in splits]
-        else:
-            chosen = split_rows(self.cv, table, prices, None, **split_params)
-            splits = restrict_splits(chosen, used)
+        trials, splits = self._plan_trials(X, y, sample_weight, fit_params)
         held_out, self._floor = trials.hold_out(splits), trials.floor
-        self.regressor_, self._support = trials.fit(kept)
+        self.held_out_rows_ = held_out.rows
+        self.held_out_values_ = np.exp(held_out.features["log_value"].to_numpy())
+        self.regressor_ = trials.fit_all(len(splits))
+        self._support = trials.support(self.regressor_, trials.kept)
 
         self.new_cluster_error_, clusters = 0.0, self._support.clusters
-        if clusters and _is_number_or_none(self.cv) and not is_frozen(regressor):
-            splits = restrict_splits(cluster_splits(clusters.label(table)), used)
-            excess = trials.hold_out(splits).excess_error(held_out, clusters.n_clusters)
-            self.new_cluster_error_ = excess
-        self._calibrate(held_out, table.iloc[held_out.rows])
+        if clusters and self._has_default_splits() and not is_frozen(trials.regressor):
+            splits = cluster_splits(clusters.label(trials.table))
+            in_new = trials.hold_out(restrict_splits(splits, trials.used))
+            self.new_cluster_error_ = in_new.excess_error(held_out, clusters.n_clusters)
+        self._calibrate(held_out, trials.table.iloc[held_out.rows])
         return self
 
     def _calibrate(self, held_out: HeldOut, sales: pd.DataFrame) -> None:
@@ -246,22 +233,6 @@ class PriceIntervalRegressor(MetaRegressor):
             level_error=by_rule["level_error"].mask(is_new, 0.0),
         )
 
-    def _default_splits(
-        self, table: pd.DataFrame, prices: np.ndarray | None, used: np.ndarray
-    ) -> list[Split]:
-        """Split the rows in ``used`` by date, or else at random."""
-        sales, n_splits = table.iloc[used], None if self.cv is None else int(self.cv)
-        paid = None if prices is None else prices[used]
-        if is_frozen(self.regressor):
-            # It has seen none of these sales. Folds are still needed, so that a sale is
-            # not counted among its own neighbours.
-            splits = shuffled_splits(sales, paid, n_splits, self.random_state)
-        else:
-            splits = default_splits(
-                sales, paid, self.schema_, n_splits, self.random_state
-            )
-        return [(used[train], used[test]) for train, test in splits]
-
     def supported_level(self, X: TableLike, confidence_level: float = 0.9) -> float:
         """Find, before fitting, what confidence level some sales are enough for.
 
@@ -282,7 +253,7 @@ class PriceIntervalRegressor(MetaRegressor):
         table = fit_schema(trial, X)
         splits = (
             trial._default_splits(table, None, np.arange(len(table)))
-            if _is_number_or_none(self.cv)
+            if self._has_default_splits()
             else list(split_rows(self.cv, table, None, None))
         )
         n_errors = sum(len(test) for _, test in splits)
@@ -432,7 +403,3 @@ class PriceIntervalRegressor(MetaRegressor):
             values["asking_price"] = asking
             values["verdict"] = judge_asking_prices(asking, found[:, 1], found[:, 2])
         return values
-
-
-def _is_number_or_none(cv: Any) -> bool:
-    return isinstance(cv, int | np.integer | None)

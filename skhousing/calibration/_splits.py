@@ -22,12 +22,18 @@ _PERIOD, _MAX_PERIODS, _MAX_HELD_OUT = 1 / 6, 3, 0.75
 _N_FOLDS, _N_CLUSTER_FOLDS = 5, 4
 
 
+def period_share(n_sales: int, short: bool) -> float:
+    """Return the share of the sales in a period. A short one has just enough."""
+    return min(_PERIOD, _ENOUGH_ERRORS / n_sales) if short else _PERIOD
+
+
 def default_splits(
     table: pd.DataFrame,
     prices: np.ndarray | None,
     schema: Schema,
     n_splits: int | None,
     random_state: Any,
+    short_periods: bool = False,
 ) -> list[Split]:
     """Hold out the latest periods or, without dates, some of five shuffled folds."""
     if (n_days := schema.count_days(table)) > 1:
@@ -36,7 +42,9 @@ def default_splits(
         splitter = SaleDateSplit(
             min(wanted, n_days - 1),
             date_column=schema.date_column,
-            test_size=min(_PERIOD, _MAX_HELD_OUT / wanted),
+            test_size=min(
+                period_share(len(table), short_periods), _MAX_HELD_OUT / wanted
+            ),
         )
         return list(splitter.split(table))
     wanted = n_splits or ceil(_N_FOLDS * _ENOUGH_ERRORS / len(table))

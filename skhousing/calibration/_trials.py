@@ -1,7 +1,7 @@
 """Fit a regressor on some of the sales, and try it on the others."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 
 from skhousing._utils.frames import TableLike, take_rows
 from skhousing._utils.meta import fit_rows, label_sales
+from skhousing._utils.progress import Progress
 from skhousing.base import predict_with_uncertainty
 from skhousing.calibration._held_out import HeldOut
 from skhousing.calibration._splits import Split
@@ -37,8 +38,8 @@ def assess(
 class Trials:
     """A regressor with the arguments of its ``fit``, and the table that X reads as.
 
-    Only the rows in ``used`` are evidence. A row and its repeats are one sale, and so
-    give one error, of their total weight.
+    Only the ``kept`` rows that have weight are ``used`` as evidence. A row and its
+    repeats are one sale, and so give one error, of their total weight.
     """
 
     regressor: BaseEstimator
@@ -48,10 +49,11 @@ class Trials:
     table: pd.DataFrame
     schema: Schema
     weights: np.ndarray
-    used: np.ndarray
+    kept: np.ndarray
+    progress: Progress
 
     def __post_init__(self) -> None:
-        used = self.used
+        self.used = used = self.kept[self.weights[self.kept] > 0]
         # A regressor in currency may go below zero, where there is no log.
         self.floor = float(self.prices[used].min() / 2)
         self._sales = np.full(len(self.table), -1)
@@ -68,27 +70,56 @@ class Trials:
         """Invert :meth:`once`."""
         return np.flatnonzero(np.isin(self._sales, self._sales[rows]))
 
-    def fit(self, rows: np.ndarray) -> tuple[BaseEstimator, TrainingSupport]:
-        """Fit a clone of the regressor on some rows, and record what they support."""
-        model = fit_rows(self.regressor, self.X, self.prices, rows, self.params)
+    def fit_all(self, n_splits: int) -> BaseEstimator:
+        """Fit a clone of the regressor on all the kept rows, after some splits."""
+        self.progress(f"Fitting {len(self.used):,} sales", n_splits, n_splits + 1)
+        return fit_rows(self.regressor, self.X, self.prices, self.kept, self.params)
+
+    def _fit_splits(
+        self, splits: Sequence[Split]
+    ) -> Iterator[tuple[BaseEstimator, np.ndarray, np.ndarray]]:
+        """Yield each split's fitted regressor, its rows and the sales to try it on."""
+        for number, (train, test) in enumerate(splits, start=1):
+            message = f"Measuring the errors ({number} of {len(splits)})"
+            self.progress(message, number - 1, len(splits) + 1)
+            # The fit on all the sales says whatever there is to warn of.
+            with warnings.catch_warnings(action="ignore", category=ScreeningWarning):
+                model = fit_rows(
+                    self.regressor, self.X, self.prices, train, self.params
+                )
+            yield model, train, self.once(test)[:: 1 + len(test) // _MAX_ERRORS]
+
+    def _weigh(self, rows: np.ndarray) -> np.ndarray:
+        return self._totals[self._sales[rows]]
+
+    def support(self, model: BaseEstimator, rows: np.ndarray) -> TrainingSupport:
+        """Record what the rows that a model was fitted on support."""
         rows = self.once(rows)
         sales, log_prices = self.table.iloc[rows], np.log(self.prices[rows])
         support = TrainingSupport(sales, self.schema, log_prices)
         features = predict_with_uncertainty(model, take_rows(self.X, rows[:1]))[1]
         if "blank_error" not in features:
-            support.keep_sales(sales, log_prices, self._totals[self._sales[rows]])
-        return model, support
+            support.keep_sales(sales, log_prices, self._weigh(rows))
+        return support
 
-    def hold_out(self, splits: Iterable[Split]) -> HeldOut:
-        """Measure the errors in each split."""
-        # The fit on all the sales says whatever there is to warn of.
-        with warnings.catch_warnings(action="ignore", category=ScreeningWarning):
-            return HeldOut.join([self._try(*split) for split in splits])
+    def predict_held_out(self, splits: Sequence[Split]) -> list[list[np.ndarray]]:
+        """Return the values, prices and weights of each split's held-out sales."""
+        found = []
+        for model, _, test in self._fit_splits(splits):
+            values = np.ravel(model.predict(take_rows(self.X, test))).astype(float)
+            found.append(
+                [values.clip(self.floor), self.prices[test], self._weigh(test)]
+            )
+        return found
 
-    def _try(self, train: np.ndarray, test: np.ndarray) -> HeldOut:
-        test = self.once(test)[:: 1 + len(test) // _MAX_ERRORS]
+    def hold_out(self, splits: Sequence[Split]) -> HeldOut:
+        """Measure the errors in each split, with the features of their uncertainty."""
+        return HeldOut.join([self._try(*one) for one in self._fit_splits(splits)])
+
+    def _try(
+        self, model: BaseEstimator, train: np.ndarray, test: np.ndarray
+    ) -> HeldOut:
         homes = take_rows(self.X, test), self.table.iloc[test].reset_index(drop=True)
-        features = assess(*self.fit(train), *homes, self.floor)[1]
+        features = assess(model, self.support(model, train), *homes, self.floor)[1]
         errors = np.log(self.prices[test]) - features["log_value"].to_numpy()
-        weights = self._totals[self._sales[test]]
-        return HeldOut(test, errors, weights, features).without_market_error()
+        return HeldOut(test, errors, self._weigh(test), features).without_market_error()

@@ -99,14 +99,14 @@ def backtest(
     else:
         folds = list(split_rows(cv, X, prices, None, groups=groups))
 
-    progress(f"Backtesting {len(folds)} periods")
+    progress(f"Backtesting {len(folds)} periods", 0, len(folds))
     results = Parallel(n_jobs, return_as="generator")(
         delayed(predict_held_out)(model, X, prices, *fold, confidence_level)
         for fold in folds
     )
     periods, predictions = [], []
     for period, (found, _) in enumerate(results, start=1):
-        progress(f"Tested period {period} of {len(folds)}")
+        progress(f"Tested period {period} of {len(folds)}", period, len(folds))
         train, test = folds[period - 1]
         found.insert(1, "period", period)
         found["naive"] = _naive(points[train], days[train], prices[train], points[test])

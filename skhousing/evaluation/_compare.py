@@ -96,7 +96,9 @@ def compare_models(
     rows = {}
     with Parallel(n_jobs) as parallel:
         for number, (name, model) in enumerate(models.items(), start=1):
-            progress(f"Testing {name} ({number} of {len(models)})")
+            progress(
+                f"Testing {name} ({number} of {len(models)})", number - 1, len(models)
+            )
             results = parallel(
                 delayed(predict_held_out)(model, X, prices, *fold) for fold in folds
             )

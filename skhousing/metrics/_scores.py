@@ -8,7 +8,8 @@ from scipy.stats import rankdata
 from sklearn.metrics import r2_score, root_mean_squared_error
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.validation import check_pair
+from skhousing._utils.stats import weighted_quantile
+from skhousing._utils.validation import check_pair, check_weights
 
 # The IAAO's number of percentile groups for VEI, by the fewest sales that get them.
 _VEI_GROUPS = {20: 2, 51: 4, 501: 10}
@@ -91,21 +92,29 @@ def price_related_differential(y_true: ArrayLike, y_pred: ArrayLike) -> float:
 
 
 def bias_axes(
-    prices: np.ndarray, estimates: np.ndarray
+    prices: np.ndarray, estimates: np.ndarray, weights: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the log value and the relative ratio, whose slope is the PRB."""
     ratios = estimates / prices
-    median = np.median(ratios)
+    median = (
+        np.median(ratios)
+        if weights is None
+        else weighted_quantile(ratios, weights, 0.5)
+    )
     return np.log2((estimates / median + prices) / 2), ratios / median - 1
 
 
-def price_related_bias(y_true: ArrayLike, y_pred: ArrayLike) -> float:
+def price_related_bias(
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
     """Return the PRB: the change in the ratio as value doubles. Usually within ±0.05.
 
     Parameters
     ----------
     y_true, y_pred : array-like of shape (n_samples,)
         Positive prices, and their estimates.
+    sample_weight : array-like of shape (n_samples,), default=None
+        A weight of 2 counts a sale twice.
 
     Returns
     -------
@@ -118,10 +127,12 @@ def price_related_bias(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     >>> round(price_related_bias([100, 200, 400], [110, 200, 360]), 3)
     -0.108
     """
-    values, ratios = bias_axes(*check_pair(y_true, y_pred, positive=True))
-    _check_spread(values, "PRB")
-    values = values - values.mean()
-    return float(values @ ratios / (values @ values))
+    prices, estimates = check_pair(y_true, y_pred, positive=True)
+    weights = check_weights(sample_weight, len(prices))
+    values, ratios = bias_axes(prices, estimates, weights)
+    _check_spread(values[weights > 0], "PRB")
+    values = values - np.average(values, weights=weights)
+    return float((weights * values) @ ratios / ((weights * values) @ values))
 
 
 def modified_kakwani_index(y_true: ArrayLike, y_pred: ArrayLike) -> float:

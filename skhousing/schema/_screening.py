@@ -61,7 +61,12 @@ def find_nominal_prices(
 
 
 def fit_screened_schema(
-    estimator: Any, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    estimator: Any,
+    X: TableLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    *,
+    stacklevel: int = 3,
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray]:
     """Do as :func:`fit_schema` does, and find the rows that are evidence of a price.
 
@@ -78,6 +83,8 @@ def fit_screened_schema(
         Positive prices.
     sample_weight : array-like of shape (n_samples,), default=None
         The weight of each sale.
+    stacklevel : int, default=3
+        Where the warning points. The default is the caller of ``fit``.
 
     Returns
     -------
@@ -102,7 +109,7 @@ def fit_screened_schema(
     warnings.warn(
         f"Left out of the fit: {counts}. To use every row, set screen=False.",
         ScreeningWarning,
-        stacklevel=3,
+        stacklevel=stacklevel,
     )
     sound = ~np.any(list(found.values()), axis=0)
     # Whatever the table's cells had to warn of has been said.

@@ -113,14 +113,16 @@ def test_ratio_study_intervals_cover_the_truth():
 @pytest.mark.filterwarnings("ignore:The scoring .* does not support sample_weight")
 def test_every_scorer_serves_in_a_weighted_search_with_several_metrics():
     scoring = {name: metrics.get_scorer(name) for name in metrics.get_scorer_names()}
-    X, weights, rows = E[:, None], np.arange(1.0, 11), np.arange(10)
+    X, y = np.tile(E, 2)[:, None], np.tile(P, 2)
+    weights, rows = np.arange(1.0, 21), np.arange(20)
     search = GridSearchCV(
         Ridge(), {"alpha": [1]}, scoring=scoring, refit=False, cv=[(rows, rows)]
-    ).fit(X, P, sample_weight=weights)
-    values = Ridge().fit(X, P, weights).predict(X)
+    ).fit(X, y, sample_weight=weights)
+    assert np.isfinite([search.cv_results_[f"mean_test_{n}"] for n in scoring]).all()
+    values = Ridge().fit(X, y, weights).predict(X)
     assert_allclose(
         search.cv_results_["mean_test_adjusted_r2_score"],
-        metrics.adjusted_r2_score(P, values, 1),
+        metrics.adjusted_r2_score(y, values, 1),
     )
 
 
