@@ -17,6 +17,7 @@ warnings.simplefilter("ignore", ScreeningWarning)
 
 CLEAN = ["ames", "king", "lucas", "california", "wexford"]
 REGISTERS = ["ireland", "milwaukee", "manchester", "singapore", "coachella"]
+RSS_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes
 
 
 def timed(function, *arguments, repeats=1):
@@ -40,8 +41,7 @@ def peak_megabytes(function, *arguments):
 
 def peak_gigabytes():
     """Return the most memory that this process has held."""
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT / 1e9
 
 
 def markets_parser(description):

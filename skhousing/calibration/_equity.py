@@ -11,11 +11,14 @@ from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.frames import TableLike
 from skhousing._utils.stats import weighted_quantile
+from skhousing._utils.wrappers import fitted_parts
 from skhousing.base import (
     Contributions,
+    SupportsRestating,
     fits_log_prices,
     predict_contributions,
     predict_with_uncertainty,
+    supports,
 )
 from skhousing.calibration._base import BaseCalibratedRegressor
 from skhousing.calibration._splits import period_share
@@ -50,6 +53,10 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
     max_error_increase : float or None, default=0.03
         The share by which the held-out RMSLE may grow. In a noisy register this stops
         the correction early. None removes the bias at any cost.
+    follow_market : bool, default=False
+        Move the pivot with the regressor's price index, if it has one. Use it for
+        dates at which prices were far from their latest level. The order is then kept
+        among homes of one date, and not between dates.
     cv : int, cross-validation generator or iterable, default=None
         The held-out sales. None takes the latest 4,000 or so, in up to three periods of
         at most a sixth each, or else five shuffled folds. An int is the number of
@@ -122,6 +129,7 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
         *,
         tolerance: float = 0.01,
         max_error_increase: float | None = 0.03,
+        follow_market: bool = False,
         cv: Any = None,
         random_state: Any = 0,
         screen: bool = True,
@@ -138,6 +146,7 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
         self.estimator = estimator
         self.tolerance = tolerance
         self.max_error_increase = max_error_increase
+        self.follow_market = follow_market
         self.cv = cv
         self.random_state = random_state
         self.screen = screen
@@ -194,10 +203,23 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
                 self.error_increase_ = stretch.error(self.exponent_) / error - 1
         return self
 
-    def _correct(self, values: ArrayLike) -> np.ndarray:
+    def _pivots(self, X: TableLike) -> np.ndarray | float:
+        """Return the pivot at each home's date."""
+        parts = fitted_parts(self.estimator_)
+        index = next((one for one in parts if supports(one, SupportsRestating)), None)
+        if not self.follow_market or index is None:
+            return self.pivot_
+        table = self.schema_.read(X)
+        pivots = np.full(len(table), self.pivot_)
+        if (dated := ~np.isnan(self.schema_.years(table))).any():
+            dates = self.schema_.dates(table)[dated]
+            pivots[dated] /= index.restate(np.ones(len(dates)), dates, None)
+        return pivots
+
+    def _correct(self, values: ArrayLike, pivots: np.ndarray | float) -> np.ndarray:
         values = np.ravel(values).astype(float)
         # A regressor in currency may go below zero, and there too the order is kept.
-        stretched = self.pivot_ * (values.clip(min=0) / self.pivot_) ** self.exponent_
+        stretched = pivots * (values.clip(min=0) / pivots) ** self.exponent_
         return np.where(values > 0, stretched, values)
 
     def predict(self, X: TableLike) -> np.ndarray:
@@ -214,7 +236,7 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
             In the same order as the regressor's.
         """
         X = align_homes(self, X)
-        return self._correct(self.estimator_.predict(X))
+        return self._correct(self.estimator_.predict(X), self._pivots(X))
 
     def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
         """Predict prices, with what the regressor knows of its uncertainty.
@@ -233,7 +255,7 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
         """
         X = align_homes(self, X)
         values, features = predict_with_uncertainty(self.estimator_, X)
-        return self._correct(values), features
+        return self._correct(values, self._pivots(X)), features
 
     def predict_contributions(self, X: TableLike, **kwargs: Any) -> Contributions:
         """Split the corrected prices by column. Each reason grows in proportion.
@@ -252,8 +274,9 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
         """
         X = align_homes(self, X)
         found = predict_contributions(self.estimator_, X, **kwargs)
-        values, typical = found.total(), self._correct(found.base_value)
-        before, after = values - found.base_value, self._correct(values) - typical
+        typical = self._correct(found.base_value, self.pivot_)
+        before = found.total() - found.base_value
+        after = self._correct(found.total(), self._pivots(X)) - typical
         factors = np.divide(after, before, out=np.ones(len(after)), where=before != 0)
         return Contributions(typical, found.values.mul(factors, axis=0))
 

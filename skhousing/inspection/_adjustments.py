@@ -10,7 +10,7 @@ from skhousing._utils.frames import TableLike, column_names, has_names, to_conta
 from skhousing._utils.wrappers import fitted_parts
 from skhousing.base import SupportsRestating, SupportsTerms, supports, unwrap
 from skhousing.gam import GAMRegressor
-from skhousing.schema import Schema
+from skhousing.schema import Schema, last_sale_year
 
 _SAMPLE_ROWS, _SCALE_ROWS = 10_000, 500
 _SURROGATE_SPLINES = 8  # a rough curve is enough to tell like from unlike
@@ -128,3 +128,20 @@ class Appraiser:
             place = schema.place_columns + schema.with_role("id")
             placed = with_homes(schema.date_columns + place)
         return np.diff([start, dated, placed, each_once(homes, home)], axis=0)
+
+
+def date_undated(
+    homes: pd.DataFrame, sales: pd.DataFrame, sale_years: np.ndarray, schema: Schema
+) -> pd.DataFrame:
+    """Give the homes that have no date that of the last sale, as it is written."""
+    undated = np.isnan(schema.years(schema.read(homes)))
+    if np.isnan(sale_years).all() or not undated.any():
+        return homes
+    last = np.argmax(sale_years == last_sale_year(sale_years))
+    filled = {
+        name: homes[name].astype(object).mask(undated, sales[name].iloc[last])
+        for name in schema.date_columns
+    }
+    return homes.assign(
+        **{name: dates.infer_objects() for name, dates in filled.items()}
+    )

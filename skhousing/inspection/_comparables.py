@@ -10,14 +10,14 @@ from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.frames import TableLike
 from skhousing._utils.validation import check_prices
-from skhousing.inspection._adjustments import Appraiser
+from skhousing.inspection._adjustments import Appraiser, date_undated
 from skhousing.inspection._likeness import Likeness
 from skhousing.inspection._matching import ComparablesSearch
 from skhousing.schema import (
     Schema,
     add_absent_columns,
     find_schema,
-    last_sale_year,
+    label_homes,
 )
 
 
@@ -67,10 +67,12 @@ def find_comparables(
         A row for each home and comparable, the best first: ``home`` and ``sale`` (row
         positions), ``distance``, ``age``, ``price``, then ``date_adjustment``,
         ``location_adjustment`` and ``feature_adjustment`` in currency, which added to
-        the price give ``adjusted_price``.
+        the price give ``adjusted_price``. ``home_label`` and ``label`` name the home
+        and the sale by address or id.
 
     See Also
     --------
+    explain_adjustments : Split the feature adjustment by feature.
     explain_prices : Split a value into money by column.
     skhousing.plotting.ComparablesDisplay : Map one home's comparables.
 
@@ -87,7 +89,7 @@ def find_comparables(
     >>> X, y = make_house_sales(500, random_state=0)
     >>> model = MarketIndexRegressor().fit(X[:-1], y[:-1])
     >>> find_comparables(model, X[-1:], X[:-1], y[:-1], n_comparables=3).shape
-    (3, 9)
+    (3, 11)
     """
     check_scalar(n_comparables, "n_comparables", Integral, min_val=1)
     schema = find_schema(model, sales, **column_roles)
@@ -95,7 +97,7 @@ def find_comparables(
     sale_cells, home_cells = schema.cells(sales), schema.cells(homes)
     paid = check_prices(prices, len(sale_cells), "prices")
     sale_table = schema.read(sale_cells)
-    home_cells = _date_undated(home_cells, sale_cells, schema.years(sale_table), schema)
+    home_cells = date_undated(home_cells, sale_cells, schema.years(sale_table), schema)
     home_table = schema.read(home_cells)
     max_distance = _check_limit(
         max_distance, "max_distance", schema, "coordinate_columns"
@@ -125,7 +127,12 @@ def find_comparables(
     for name, change in zip(["date", "location", "feature"], changes, strict=True):
         found[f"{name}_adjustment"] = adjusted * np.expm1(change)
         adjusted = adjusted * np.exp(change)
-    return found.assign(adjusted_price=adjusted)
+    home, sale = found["home"].to_numpy(), found["sale"].to_numpy()
+    return found.assign(
+        adjusted_price=adjusted,
+        home_label=label_homes(home_table.iloc[home], schema, "row", home)["label"],
+        label=label_homes(sale_table.iloc[sale], schema, "sale", sale)["label"],
+    )
 
 
 def _check_limit(limit: float | None, name: str, schema: Schema, role: str) -> float:
@@ -134,20 +141,3 @@ def _check_limit(limit: float | None, name: str, schema: Schema, role: str) -> f
     if schema.column_roles[role] is None:
         raise ValueError(f"{name} needs the model to have {role}, and it has none.")
     return check_scalar(limit, name, Real, min_val=0)
-
-
-def _date_undated(
-    homes: pd.DataFrame, sales: pd.DataFrame, sale_years: np.ndarray, schema: Schema
-) -> pd.DataFrame:
-    """Give the homes that have no date that of the last sale, as it is written."""
-    undated = np.isnan(schema.years(schema.read(homes)))
-    if np.isnan(sale_years).all() or not undated.any():
-        return homes
-    last = np.argmax(sale_years == last_sale_year(sale_years))
-    filled = {
-        name: homes[name].astype(object).mask(undated, sales[name].iloc[last])
-        for name in schema.date_columns
-    }
-    return homes.assign(
-        **{name: dates.infer_objects() for name, dates in filled.items()}
-    )

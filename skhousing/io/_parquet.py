@@ -20,14 +20,7 @@ _DAMAGED = "It is a damaged Parquet file. Export it again."
 def read_parquet(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the table, and as text its columns of text or codes."""
     arrow = import_extra("pyarrow", "cli")
-    try:
-        table = _read_within_limits(path, arrow)
-    except (arrow.ArrowException, OSError, LookupError, UnicodeError) as error:
-        raise ValueError(_DAMAGED) from error
-    try:
-        table = table.to_pandas(integer_object_nulls=True)
-    except (arrow.ArrowException, LookupError, TypeError, ValueError) as error:
-        raise ValueError(_DAMAGED) from error  # in what pandas stored beside the table
+    table = _read_table(path, path.stat().st_size, arrow)
     table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
     if table.empty or table.columns.has_duplicates:
         raise ValueError("It has no rows, or two columns of one name.")
@@ -44,15 +37,43 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     return table, text
 
 
+def read_plain_parquet(content: bytes) -> pd.DataFrame:
+    """Read Parquet with the types that it has, within :func:`read_sales`'s limits.
+
+    Parameters
+    ----------
+    content : bytes
+        The whole file.
+
+    Returns
+    -------
+    table : DataFrame
+        Whole numbers with gaps are objects, so that they keep every digit.
+    """
+    arrow = import_extra("pyarrow", "cli")
+    return _read_table(arrow.py_buffer(content), len(content), arrow)
+
+
+def _read_table(source: Any, size: int, arrow: Any) -> pd.DataFrame:
+    try:
+        table = _read_within_limits(source, size, arrow)
+    except (arrow.ArrowException, OSError, LookupError, UnicodeError) as error:
+        raise ValueError(_DAMAGED) from error
+    try:
+        return table.to_pandas(integer_object_nulls=True)
+    except (arrow.ArrowException, LookupError, TypeError, ValueError) as error:
+        raise ValueError(_DAMAGED) from error  # in what pandas stored beside the table
+
+
 def _is_code(column: pd.Series) -> bool:
     """Return whether it is named as one, or has integers that floats would change."""
     whole = pd.api.types.infer_dtype(column) == "integer"
     return holds_codes(column) or (whole and column.dropna().max() > MAX_EXACT_INTEGER)
 
 
-def _read_within_limits(path: Path, arrow: Any) -> Any:
+def _read_within_limits(source: Any, size: int, arrow: Any) -> Any:
     parquet = import_extra("pyarrow.parquet", "cli")
-    size, about = path.stat().st_size, parquet.read_metadata(path)
+    about = parquet.read_metadata(source)
     check_limits(size, rows=about.num_rows, columns=about.num_columns)
     groups = [about.row_group(n) for n in range(about.num_row_groups)]
     expanded = sum(group.total_byte_size for group in groups)
@@ -64,8 +85,8 @@ def _read_within_limits(path: Path, arrow: Any) -> Any:
     check_limits(size, expanded=expanded)
     # Text that is stored once for many rows is measured before it is spread out.
     texts = [leaf.path for leaf in about.schema if leaf.physical_type == "BYTE_ARRAY"]
-    file = parquet.ParquetFile(path)
-    encoded = parquet.ParquetFile(path, read_dictionary=texts)
+    file = parquet.ParquetFile(source)
+    encoded = parquet.ParquetFile(source, read_dictionary=texts)
     for number, name in product(range(len(groups)), texts):
         try:
             chunks = encoded.read_row_group(number, [name]).column(0).chunks

@@ -13,6 +13,8 @@ from skhousing.inspection import find_comparables
 from skhousing.plotting import _style
 from skhousing.schema import ROLE_PARAMETERS, Schema, find_schema, infer_schema
 
+_LABEL_LENGTH = 34  # characters, so that the legend leaves room for the map
+
 
 def check_one_home(home: TableLike) -> TableLike:
     """Refuse anything but a table of one row."""
@@ -268,7 +270,9 @@ class ComparablesDisplay:
         reach = 1.3 * np.abs(chosen).max(initial=0.05)
         shown = self.places[(np.abs(self.places) < reach).all(axis=1)]
         ax.plot(*shown.T, ".", color="0.75", label="Other sales")
-        ax.plot(0, 0, "*", ms=18, color=_style.ORANGE, label="This home", zorder=4)
+        names = ["This home", *self.comparables["home_label"][:1]]
+        home = "\n".join(_style.literal(name, _LABEL_LENGTH) for name in names)
+        ax.plot(0, 0, "*", ms=18, color=_style.ORANGE, label=home, zorder=4)
         prices = self.comparables[["price", "adjusted_price"]].to_numpy()
         # Each label is offset in its own direction, as sales may be next door.
         bearings = np.arctan2(*chosen.T[::-1])
@@ -277,11 +281,12 @@ class ComparablesDisplay:
         badge = {"boxstyle": "circle", "color": _style.BLUE}
         for i, (place, turn) in enumerate(zip(chosen, turns, strict=True)):
             paid, adjusted = (_style.money(price, currency, 3) for price in prices[i])
+            name = _style.literal(self.comparables["label"].iloc[i], _LABEL_LENGTH)
             ax.plot(
                 *place,
                 "o",
                 color=_style.BLUE,
-                label=f"{i + 1}: {paid} → {adjusted}",
+                label=f"{i + 1}: {name}\n{paid} → {adjusted}",
                 zorder=5,
             )
             ax.annotate(

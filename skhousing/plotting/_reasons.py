@@ -8,6 +8,9 @@ from skhousing._utils.frames import TableLike
 from skhousing.inspection import explain_prices
 from skhousing.plotting import _style
 from skhousing.plotting._maps import check_one_home
+from skhousing.schema import add_absent_columns, find_schema, label_homes
+
+_TITLE_LENGTH = 50  # characters
 
 
 class ReasonsDisplay:
@@ -17,6 +20,8 @@ class ReasonsDisplay:
     ----------
     reasons : Series
         A row of :func:`~skhousing.inspection.explain_prices`.
+    label : str, default=""
+        The home's address or id, for the title.
 
     Attributes
     ----------
@@ -34,8 +39,8 @@ class ReasonsDisplay:
     >>> display = ReasonsDisplay.from_estimator(MarketIndexRegressor().fit(X, y), X[:1])
     """
 
-    def __init__(self, reasons: pd.Series) -> None:
-        self.reasons = reasons
+    def __init__(self, reasons: pd.Series, label: str = "") -> None:
+        self.reasons, self.label = reasons, label
 
     @classmethod
     def from_estimator(
@@ -64,8 +69,13 @@ class ReasonsDisplay:
         display : ReasonsDisplay
             The display.
         """
-        reasons = explain_prices(estimator, check_one_home(home), background=background)
-        return cls(reasons.iloc[0]).plot(**kwargs)
+        check_one_home(home)
+        schema = find_schema(estimator, home if background is None else background)
+        home, _ = add_absent_columns(home, schema)
+        reasons = explain_prices(estimator, home, background=background)
+        known_by = label_homes(schema.cells(home), schema).iloc[0]
+        label = known_by["label"] if known_by["id"] or known_by["address"] else ""
+        return cls(reasons.iloc[0], label).plot(**kwargs)
 
     def plot(self, ax: Any = None, *, max_reasons: int = 8, currency: str = "") -> Self:
         """Draw the waterfall.
@@ -124,6 +134,7 @@ class ReasonsDisplay:
         span = max(ends) - min(ends) or 1
         ax.set_xlim(min(ends) - 0.05 * span, max(ends) + 0.25 * span)
         ax.set_ylim(len(ends) + 0.6, -0.6)
+        ax.set_title(_style.literal(self.label, _TITLE_LENGTH))
         ax.locator_params(axis="x", nbins=5)
         _style.money_axis(ax.xaxis, currency)
         self.figure_ = ax.figure

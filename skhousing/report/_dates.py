@@ -38,6 +38,11 @@ def set_dates(
     return homes.assign(**{name: from_days(days) if clock.calendar else days})
 
 
+def write_date(date: Any) -> str:
+    """Write a date as 2024-01-31, or a number on a clock of numbers as it is."""
+    return f"{date:%Y-%m-%d}" if isinstance(date, pd.Timestamp) else f"{date:g}"
+
+
 def _read_date(as_of: Any, sales: PreparedSales) -> float:
     clock = sales.schema.clock
     try:

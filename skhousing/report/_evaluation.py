@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator
 from skhousing import plotting
 from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.meta import split_rows
+from skhousing._utils.options import setting
 from skhousing._utils.progress import Progress
 from skhousing.evaluation import (
     backtest,
@@ -23,12 +24,13 @@ from skhousing.evaluation import (
     summarize_predictions,
 )
 from skhousing.inspection import explain_prices
-from skhousing.metrics import ratio_study
+from skhousing.metrics import USUAL_RANGES, ratio_study
 from skhousing.model_selection import SaleDateSplit
+from skhousing.report._accuracy import measure_values
 from skhousing.report._files import write_files
 from skhousing.report._html import amount, picture, render
+from skhousing.report._market import point_model, ranged_model
 from skhousing.report._prepared import PreparedSales
-from skhousing.report._valuation import ranged_model
 from skhousing.valuation import HousePriceRegressor
 
 _MAX_AREAS = 20
@@ -59,6 +61,11 @@ class Evaluation:
         Whether the tested sales were later ones, not random ones.
     model : HousePriceRegressor
         The model, fitted on all the sales.
+    equity : bool
+        Whether the tested values had the equity correction.
+    equity_comparison : DataFrame or None
+        The errors and the ratio study, in rows "without" and "with" that correction.
+        None if it was not asked for, and PRB and VEI were within their usual ranges.
     """
 
     sales: PreparedSales
@@ -68,6 +75,8 @@ class Evaluation:
     confidence_level: float
     later: bool
     model: HousePriceRegressor
+    equity: bool
+    equity_comparison: pd.DataFrame | None
 
     @property
     def summary(self) -> dict[str, float]:
@@ -104,6 +113,8 @@ class Evaluation:
                 band: summarize_predictions(rows)
                 for band, rows in found.groupby(bands, observed=True)
             },
+            usual_ranges=USUAL_RANGES,
+            equity_option=setting("equity", True),
             change=self._index_change(),
             pictures=self._pictures(tested),
         )
@@ -184,6 +195,7 @@ def evaluate_sales(
     *,
     models: Mapping[str, BaseEstimator] | None = None,
     confidence_level: float = 0.9,
+    equity: bool = False,
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Evaluation:
@@ -202,6 +214,9 @@ def evaluate_sales(
         scored from the backtest, and timed on all the sales.
     confidence_level : float, default=0.9
         The level of the ranges. It is lowered if the sales are too few for it.
+    equity : bool, default=False
+        Test the model with :class:`~skhousing.VerticalEquityRegressor`. Without it,
+        that is still tried beside the model if the values prove unfair.
     n_jobs : int, default=None
         Number of test periods fitted at once.
     verbose : bool, default=False
@@ -213,7 +228,7 @@ def evaluate_sales(
         The tables, and ``write_html`` for the report.
     """
     X, y, (folds, later) = sales.X, sales.y, _choose_folds(sales)
-    model = ranged_model(sales)
+    model = ranged_model(sales, equity)
     level = min(
         model.supported_level(X.iloc[train], confidence_level) for train, _ in folds
     )
@@ -231,6 +246,9 @@ def evaluate_sales(
         n_jobs=n_jobs,
         verbose=verbose,
     )
+    equity_comparison = _compare_equity(
+        sales, predictions, equity, folds, n_jobs, verbose
+    )
 
     Progress(verbose)("Fitting all the sales")
     start = perf_counter()
@@ -240,7 +258,41 @@ def evaluate_sales(
         comparison.loc["house_price"] = {**measures, "seconds": perf_counter() - start}
     split = "later sales, 2 periods" if later else "2 random fifths"
     comparison = comparison.sort_values("rmsle").assign(split=split)
-    return Evaluation(sales, comparison, periods, predictions, level, later, fitted)
+    return Evaluation(
+        sales,
+        comparison,
+        periods,
+        predictions,
+        level,
+        later,
+        fitted,
+        equity,
+        equity_comparison,
+    )
+
+
+def _compare_equity(
+    sales: PreparedSales,
+    predictions: pd.DataFrame,
+    equity: bool,
+    folds: list[Any],
+    n_jobs: int | None,
+    verbose: bool,
+) -> pd.DataFrame | None:
+    """Measure the values with the equity correction and without, if called for."""
+    rows = {equity: measure_values(predictions["price"], predictions["value"])}
+    is_unfair = any(abs(rows[equity][n]) > USUAL_RANGES[n][1] for n in ("prb", "vei"))
+    if not (equity or is_unfair):
+        return None
+    Progress(verbose)(
+        f"Testing {'without' if equity else 'with'} the equity correction"
+    )
+    model = point_model(sales, not equity)
+    _, other = backtest(
+        model, sales.X, sales.y, cv=folds, return_predictions=True, n_jobs=n_jobs
+    )
+    rows[not equity] = measure_values(other["price"], other["value"])
+    return pd.DataFrame([rows[False], rows[True]], index=["without", "with"])
 
 
 def _choose_folds(sales: PreparedSales) -> tuple[list[Any], bool]:

@@ -43,11 +43,11 @@ def _move_into_place(drafts: dict[Path, Path]) -> None:
         for target, draft in drafts.items():
             if target.is_file():
                 old = shutil.copy2(target, draft.with_name("old"))
-                os.replace(draft, target)
                 undo.callback(os.replace, old, target)
-            else:
-                os.replace(draft, target)
-                undo.callback(target.unlink)
+            elif not target.exists():
+                undo.callback(target.unlink, missing_ok=True)
+            # The way back is ready first, as Ctrl-C may come between any two lines.
+            os.replace(draft, target)
         undo.pop_all()
 
 

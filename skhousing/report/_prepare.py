@@ -16,7 +16,7 @@ from skhousing._utils.validation import is_auto
 from skhousing.io import screen_sales
 from skhousing.report._prepared import PreparedSales
 from skhousing.report._where import select_rows
-from skhousing.schema import ColumnInfo, Schema, infer_schema
+from skhousing.schema import ColumnInfo, Schema, infer_schema, label_homes
 from skhousing.schema.names import match_column
 
 _MIN_SALES = 20  # with fewer, nothing is left to test a model on
@@ -120,7 +120,7 @@ def prepare_sales(
         raise ValueError(
             f"Sales need a price. Name its column with {option('price_column')}."
         )
-    prices = parse_numbers(table[price])
+    prices, as_given = parse_numbers(table[price]), table
     table, rows = _read_chosen_sales(table, chosen, schema)
     if date_parts := schema.with_role("year", "month"):
         table, schema = _with_one_date_column(table, schema)
@@ -143,6 +143,9 @@ def prepare_sales(
     if not schema.columns:
         raise ValueError(f"No column besides {price!r} describes the homes.")
     X = table.loc[used[rows], list(schema.columns)]
+    left = np.flatnonzero(~used)
+    labels = label_homes(as_given.iloc[left], schema, "sale", left)["label"].to_numpy()
+    screened = {"label": labels, "price": prices[left], "reason": reasons[left]}
     return PreparedSales(
         X=X,
         y=prices[used],
@@ -150,7 +153,7 @@ def prepare_sales(
         schema=infer_schema(X, area_column=area, schema=schema),
         date_parts=date_parts,
         left_out=left_out,
-        screened=pd.DataFrame({"price": prices, "reason": reasons})[~used],
+        screened=pd.DataFrame(screened, index=left),
         notes=list(attrs.get("notes", [])),
         reading={key: attrs[key] for key in _READING if key in attrs},
     )

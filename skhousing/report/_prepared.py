@@ -8,7 +8,7 @@ import pandas as pd
 
 from skhousing._utils.columns import stored_kind
 from skhousing._utils.frames import TableLike, as_table
-from skhousing.schema import Schema, join_year_and_month, units
+from skhousing.schema import Schema, join_year_and_month, label_homes, units
 from skhousing.schema.levels import factorize, loose_name
 from skhousing.schema.names import plain_name
 
@@ -32,7 +32,7 @@ class PreparedSales:
     left_out : dict of {str: str}
         The columns that are not features, each with the reason.
     screened : DataFrame
-        The ``price`` and ``reason`` of each row that was not kept.
+        The ``label``, ``price`` and ``reason`` of each row that was not kept.
     notes : list of str
         What reading the file had to report.
     reading : dict
@@ -70,6 +70,11 @@ class PreparedSales:
         """What to write before a price."""
         unit = self.units.get(self.price_column, "")
         return f"{unit} " if len(unit) > 1 else unit
+
+    def labels(self, rows: np.ndarray) -> np.ndarray:
+        """Name some rows of X by address or id, or else by their number in the file."""
+        sold = self.X.iloc[rows]
+        return label_homes(sold, self.schema, "sale", sold.index)["label"].to_numpy()
 
     def choices(self) -> dict[str, str]:
         """Name the columns that were taken for each role."""

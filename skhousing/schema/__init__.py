@@ -44,7 +44,9 @@ from skhousing.schema._identity import (
 )
 from skhousing.schema._infer import infer_schema
 from skhousing.schema._kinds import holds_codes, infer_kinds, is_mostly_readable
+from skhousing.schema._labels import label_homes
 from skhousing.schema._leaks import find_leaks
+from skhousing.schema._own_sales import find_own_sales
 from skhousing.schema._points import split_points
 from skhousing.schema._schema import Schema
 from skhousing.schema._screening import (
@@ -82,6 +84,7 @@ __all__ = [
     "find_floor_area",
     "find_leaks",
     "find_nominal_prices",
+    "find_own_sales",
     "find_price_formulas",
     "find_schema",
     "find_shared_prices",
@@ -95,6 +98,7 @@ __all__ = [
     "infer_schema",
     "is_mostly_readable",
     "join_year_and_month",
+    "label_homes",
     "last_sale_year",
     "levels",
     "named_roles",

@@ -58,6 +58,16 @@ def test_evaluate(files, capsys):
         assert words in html
 
 
+def test_evaluate_with_equity_shows_both_studies_and_the_cost(files, capsys):
+    files[0][["bathrooms", "price"]][:60].to_csv("small.csv", index=False)
+    assert main(["evaluate", "small.csv", "-q", "--equity"]) == 0
+    figures = re.search(r"PRB from (\S+) to (\S+), and", capsys.readouterr().out)
+    html = page("report.html").replace("−", "-")
+    assert re.search(f"PRB</th><td[^>]*>{figures[1]}</td><td[^>]*>{figures[2]}<", html)
+    assert re.search(r"the error on them by \d", html)
+    assert "is <b>with</b> the correction" in html
+
+
 def test_evaluate_a_small_file_with_no_dates_or_places(files):
     files[0][["area", "price"]][:22].to_csv("small.csv", index=False)
     assert main(["evaluate", "small.csv", "-q", "-o", "small.html"]) == 0
@@ -188,7 +198,7 @@ def test_a_register_needs_no_flags(tmp_path, monkeypatch, capsys):
     )
     values = pd.read_csv("values.csv")
     assert values["lease"].tolist() == X["lease"][395:].tolist()
-    assert values["comparable_1"].str.contains(r"sale \d+ \(\d+ ").all()
+    assert values["comparable_1"].str.match(r"\d+ \w+ \w+, ").all()
     assert (
         main(
             [

@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from skhousing import (
     HousePriceRegressor,
     LogTargetRegressor,
+    MarketIndexRegressor,
     PriceIntervalRegressor,
     VerticalEquityRegressor,
 )
@@ -72,6 +73,22 @@ def test_a_rising_market_does_not_move_the_level_of_the_latest_values():
     ratios = model.fit(X, y).predict(X[-500:]) / model.estimator_.predict(X[-500:])
     assert model.exponent_ > 1.05
     assert_allclose(np.median(ratios), 1, atol=0.005)
+
+
+def test_following_the_market_keeps_the_level_at_every_date():
+    X, y = make_sales(3000, noise=0.2)
+    X["sale_date"] = pd.date_range("2010", "2020", periods=3000)
+    y = y * np.geomspace(1, 2.5, 3000)
+    model = VerticalEquityRegressor(MarketIndexRegressor()).fit(X, y)
+    homes, plain = X[:500], model.estimator_.predict(X[:500])
+    assert np.median(model.predict(homes) / plain) < 0.95
+    model.set_params(follow_market=True)
+    assert_allclose(np.median(model.predict(homes) / plain), 1, atol=0.015)
+    assert_allclose(explain_prices(model, homes).sum(axis=1), model.predict(homes))
+    undated, latest = (
+        homes.assign(sale_date=d) for d in (pd.NaT, X["sale_date"].max())
+    )
+    assert_allclose(model.predict(undated), model.predict(latest))
 
 
 @pytest.mark.parametrize(

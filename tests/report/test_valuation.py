@@ -11,10 +11,12 @@ def test_homes_and_comparables_are_named_by_number_and_street(register, tmp_path
     table = X.drop(columns="address").join(parts).assign(price=y)[:400]
     valuation = value_homes(prepare_sales(table), table[-1:].drop(columns="price"))
     written = X["address"].str.split(",").str[0]
-    for label in valuation.comparables["label"]:
-        assert label.endswith(f"({written[int(label.split()[1]) - 1]})")
+    written += " (" + X["postcode"] + ")"
+    sold = valuation.sales.X.index[valuation.comparables["sale"]]
+    assert valuation.comparables["label"].tolist() == written[sold].tolist()
+    assert valuation.table()["home"].item() == written[399]
     valuation.write_html(tmp_path / "page.html")
-    assert f"Home 1: {written[399]}" in (tmp_path / "page.html").read_text("utf-8")
+    assert f"<h2>{written[399]}</h2>" in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_a_roll_is_valued_at_one_date_and_not_at_each_last_sale(town):

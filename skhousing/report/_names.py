@@ -1,0 +1,71 @@
+"""Name the homes of a roll, and find those that a user names."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from skhousing._utils.cells import name_rows
+from skhousing._utils.options import option, setting
+from skhousing.report._prepared import PreparedSales
+from skhousing.schema import infer_schema, label_homes, to_words
+from skhousing.schema.levels import level_names, loose_name
+from skhousing.schema.names import plain_name
+
+
+def label_roll(
+    homes: pd.DataFrame, aligned: pd.DataFrame, sales: PreparedSales
+) -> pd.DataFrame:
+    """Label homes by the sales' id and address or, failing those, by their own."""
+    schema = sales.schema
+    of_sales = {plain_name(name) for name in [*sales.X, sales.price_column]}
+    others = homes[[name for name in homes if plain_name(name) not in of_sales]]
+    labels = label_homes(aligned, schema)
+    lacking = [role for role in ("id", "address") if (labels[role] == "").all()]
+    if not lacking or others.empty:
+        return labels
+    # No model reads these columns, so nothing in them deserves a warning.
+    with warnings.catch_warnings(action="ignore"):
+        own = infer_schema(others, date_column=None, coordinate_columns=None)
+    found = {name: own.columns[name] for name in own.with_role(*lacking)}
+    kept = schema.drop(schema.with_role("id") if "id" in lacking else []).columns
+    table = pd.concat([aligned, others[list(found)]], axis=1)
+    return label_homes(table, replace(schema, columns=kept | found))
+
+
+def find_homes(labels: pd.DataFrame, wanted: Iterable[object]) -> np.ndarray:
+    """Return the position of the one home that each id, address or label names."""
+    # Each column is tried in turn, whatever its case, signs and leading zeros.
+    known_by = [
+        labels["id"],
+        labels["label"],
+        labels["address"],
+        labels["address"].str.partition(",")[0],
+        [f"row {position + 1}" for position in labels.index],
+    ]
+    keys = [_loosen(column) for column in known_by]
+    texts, positions = level_names(pd.Series(list(wanted), dtype=object)), []
+    for text, key in zip(texts, _loosen(texts), strict=True):
+        matches = (np.flatnonzero((column == key) & (column != "")) for column in keys)
+        rows = next((rows for rows in matches if len(rows)), None)
+        if rows is None:
+            example = next(filter(None, labels.iloc[0][["id", "address", "label"]]))
+            raise ValueError(
+                f"No home goes by {text!r}. Give {option('select')} an id or an "
+                f"address as the homes have it, such as {example!r}."
+            )
+        if len(rows) > 1:
+            numbers = (labels.index[rows] + 1).tolist()
+            raise ValueError(
+                f"{len(rows)} homes go by {text!r}, in {name_rows(numbers)}. "
+                f"Choose one, as with {setting('select', f'row {numbers[0]}')}."
+            )
+        positions.append(rows[0])
+    return pd.unique(np.array(positions, dtype=int))
+
+
+def _loosen(texts: Iterable[str]) -> np.ndarray:
+    loose = [loose_name(words) or words for words in to_words(texts)]
+    return np.array(loose, dtype=object)
