@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from skhousing._cli._inputs import MARKET_SUFFIX, open_homes, open_sales, read_date
+from skhousing._cli._inputs import open_homes, open_sales, read_date
 from skhousing._cli._outputs import (
     APPEAL,
     PAGE_SUFFIXES,
@@ -16,6 +16,7 @@ from skhousing._cli._outputs import (
 from skhousing._cli._progress import say
 from skhousing._utils.threads import count_threads
 from skhousing.report import (
+    MARKET_SUFFIX,
     Market,
     MarketFile,
     PreparedSales,
@@ -64,7 +65,11 @@ def value(arguments: Namespace) -> None:
     check_outputs([output, *pages], inputs)
     if table:
         check_table_path(table)
-    arguments.homes.stat()  # A wrong name should not wait for the sales.
+    # A wrong name should not wait for the sales.
+    if MarketFile.recognize(arguments.homes):
+        raise ValueError(
+            f"{arguments.homes} is a market file. Put it before the homes."
+        )
     sales, file = open_sales(arguments)
     if not file:
         say(f"{sales.describe()}\n")

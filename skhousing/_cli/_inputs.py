@@ -18,14 +18,13 @@ from skhousing.schema.units import kind_of
 
 #: The parameters of read_sales that each file has a flag of its own for.
 OPENING = ("names", "sheet", "sep", "encoding")
-MARKET_SUFFIX = ".skh"
 _SLOW_BYTES = 20_000_000  # A smaller file is read before anyone could wonder.
 
 
 def open_sales(arguments: Namespace) -> tuple[PreparedSales, MarketFile | None]:
     """Return the sales, and the market file if that is where they are from."""
     path: Path = arguments.sales
-    if path.suffix.lower() != MARKET_SUFFIX:
+    if not MarketFile.recognize(path):
         is_slow = path.stat().st_size > _SLOW_BYTES
         Progress(is_slow and not arguments.quiet)(f"Reading {path.name}")
         return _prepare(arguments), None

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_scalar
 
-from skhousing._utils.frames import TableLike
+from skhousing._utils.frames import TableLike, column_names
 from skhousing._utils.stats import weighted_quantile
 from skhousing._utils.wrappers import fitted_parts
 from skhousing.base import (
@@ -274,11 +274,19 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
         """
         X = align_homes(self, X)
         found = predict_contributions(self.estimator_, X, **kwargs)
+        values = found.total()
         typical = self._correct(found.base_value, self.pivot_)
-        before = found.total() - found.base_value
-        after = self._correct(found.total(), self._pivots(X)) - typical
+        latest = self._correct(values, self.pivot_)
+        before, after = values - found.base_value, latest - typical
         factors = np.divide(after, before, out=np.ones(len(after)), where=before != 0)
-        return Contributions(typical, found.values.mul(factors, axis=0))
+        # What a moving pivot adds is due to the date alone.
+        moved = self._correct(values, self._pivots(X)) - latest
+        names = dict(zip(self.schema_.columns, column_names(X), strict=True))
+        by_date = {
+            names[n]: moved for n in self.schema_.date_columns[:1] if moved.any()
+        }
+        scaled = Contributions(typical, found.values.mul(factors, axis=0))
+        return scaled + Contributions(0.0, pd.DataFrame(by_date, range(len(moved))))
 
     @property
     def fits_log_prices(self) -> bool:

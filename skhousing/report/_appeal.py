@@ -23,10 +23,10 @@ def appeal_pages(found: Findings, homes: Sequence[int]) -> Iterator[bytes]:
     table = schema.read(found.homes.iloc[list(homes)])
     own_sales = find_own_sales(table, schema.read(sales.X), schema)
     days = schema.days(table)[own_sales["home"]]
-    is_later = schema.days(sales.X)[own_sales["sale"]] > days
-    own_sales = own_sales[own_sales["is_certain"] & ~is_later]
+    own_sales["is_later"] = schema.days(sales.X)[own_sales["sale"]] > days
+    own_sales = own_sales[own_sales["match"] != "unlikely"]
     for number, home in enumerate(homes):
-        own = own_sales["sale"][own_sales["home"] == number].to_numpy()
+        own = own_sales[own_sales["home"] == number]
         values = found.values.iloc[home].to_dict()
         yield render(
             "appeal.html",
@@ -37,7 +37,8 @@ def appeal_pages(found: Findings, homes: Sequence[int]) -> Iterator[bytes]:
             sales=sales,
             accuracy=accuracy,
             home=values | _round_reasons(found, home),
-            own_sales=_list_own_sales(found, own),
+            own_sales=_list_own_sales(found, own[~own["is_later"]]),
+            was_sold_later=own["is_later"].any(),
             grid=make_grid(found, home),
             **_list_facts(found, home, table.iloc[[number]]),
         ).encode()
@@ -62,11 +63,11 @@ def _round_reasons(found: Findings, home: int) -> dict[str, Any]:
     }
 
 
-def _list_own_sales(found: Findings, rows: np.ndarray) -> list[dict[str, Any]]:
+def _list_own_sales(found: Findings, own: pd.DataFrame) -> list[dict[str, Any]]:
     """List some sales, the latest first."""
-    sales = found.sales
+    sales, rows = found.sales, own["sale"].to_numpy()
     dates = sales.schema.dates(sales.X.iloc[rows]).to_numpy()
-    listed = pd.DataFrame({"date": dates, "price": sales.y[rows]})
+    listed = own.assign(date=dates, price=sales.y[rows])
     return listed.sort_values("date", ascending=False)[:_MAX_OWN_SALES].to_dict(
         "records"
     )

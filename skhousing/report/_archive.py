@@ -14,6 +14,7 @@ FORMAT = 1
 _KIND, _MANIFEST, _CONTENTS = "skhousing market", "manifest.json", "market"
 # A million sales take under a tenth of this. Real files expand about fourfold.
 _MAX_BYTES, _MAX_EXPANSION, _MAX_MANIFEST_BYTES = 4 * 2**30, 50, 2**24
+_ZIP_HEADER_BYTES = 30  # before the name of a member
 _FASTEST = 1  # of zip's levels of compression
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
 
@@ -63,6 +64,13 @@ def unpack(path: Path) -> tuple[dict[str, Any], dict[str, str], dict[str, bytes]
     if not is_whole or manifest.get("sha256") != _checksums(market, parts):
         raise ValueError(DAMAGED)
     return manifest[_CONTENTS], manifest["versions"], parts
+
+
+def begins_with_manifest(path: Path) -> bool:
+    """Return whether a file is a zip whose first member is named as the manifest."""
+    with path.open("rb") as file:
+        header, name = file.read(_ZIP_HEADER_BYTES), file.read(len(_MANIFEST))
+    return header.startswith(b"PK") and name == _MANIFEST.encode()
 
 
 def _checksums(market: Any, parts: Mapping[str, bytes]) -> dict[str, str]:

@@ -8,20 +8,23 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from skhousing._utils.options import option
+import numpy as np
+
+from skhousing._utils.options import option, setting
 from skhousing.calibration import PriceIntervalRegressor, VerticalEquityRegressor
 from skhousing.report._accuracy import (
     describe_accuracy,
     describe_market,
     measure_held_out,
 )
-from skhousing.report._archive import DAMAGED, pack, unpack
+from skhousing.report._archive import DAMAGED, begins_with_manifest, pack, unpack
 from skhousing.report._cache import dump_model, library_versions, load_model
 from skhousing.report._files import write_files
 from skhousing.report._prepared import PreparedSales
 from skhousing.report._stored_sales import restore_sales, store_sales
 from skhousing.valuation import HousePriceRegressor
 
+MARKET_SUFFIX = ".skh"
 _MODEL, _ARRAYS = "cache/model.json", "cache/arrays.bin"
 # What contents of the wrong shape may raise, once their checksums have been made again.
 _MALFORMED = (AttributeError, LookupError, OverflowError, RecursionError, TypeError)
@@ -61,6 +64,11 @@ class Market:
     equity: bool
 
     @property
+    def is_corrected(self) -> bool:
+        """Whether ``equity`` found a bias to correct."""
+        return self.equity and self.model.regressor_.exponent_ != 1
+
+    @property
     def accuracy(self) -> dict[str, Any]:
         """How well the sales that were held out for the ranges were valued."""
         model = self.model
@@ -84,8 +92,8 @@ class Market:
         Parameters
         ----------
         path : str or path-like
-            The file, which is written whole or not at all. The command takes a name
-            that ends in ``.skh`` for a market file.
+            The file, which is written whole or not at all. Its name should end in
+            ``.skh``.
         """
         entries, parts = store_sales(self.sales)
         parts[_MODEL], parts[_ARRAYS] = dump_model(self.model)
@@ -124,6 +132,13 @@ def fit_market(
     model = ranged_model(sales, equity).set_params(verbose=verbose)
     model.supported_level(sales.X)  # It refuses sales that are too few for any range.
     model.fit(sales.X, sales.y).set_params(verbose=False)
+    if equity and np.isnan(model.regressor_.prb_before_):
+        warnings.warn(
+            f"{len(sales.y)} sales are too few to measure a bias on, so "
+            f"{setting('equity', True)} changes nothing.",
+            UserWarning,
+            stacklevel=2,
+        )
     return Market(sales, model, bool(equity))
 
 
@@ -155,6 +170,13 @@ class MarketFile:
             self.sales = restore_sales(market, self._parts)
             self.equity = bool(market["settings"]["equity"])
             self.accuracy = dict(market["accuracy"])
+
+    @staticmethod
+    def recognize(path: str | PathLike[str]) -> bool:
+        """Return whether a file is named as a market file, or begins as one does."""
+        return Path(path).suffix.lower() == MARKET_SUFFIX or begins_with_manifest(
+            Path(path)
+        )
 
     @contextmanager
     def _opening(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ import pandas as pd
 from skhousing._utils.cells import name_rows
 from skhousing._utils.options import option, setting
 from skhousing.report._prepared import PreparedSales
-from skhousing.schema import infer_schema, label_homes, to_words
+from skhousing.schema import hash_ids, infer_schema, label_homes, to_words
 from skhousing.schema.levels import level_names, loose_name
 from skhousing.schema.names import plain_name
 
@@ -35,9 +35,31 @@ def label_roll(
     return label_homes(table, replace(schema, columns=kept | found))
 
 
+def check_ids_linked(
+    labels: pd.DataFrame, aligned: pd.DataFrame, sales: PreparedSales, strict: bool
+) -> None:
+    """Say if the homes seem to have the sales' ids, in a column of another name.
+
+    They are not linked, as two lists that count from 1 would agree by chance.
+    """
+    schema = sales.schema
+    if not (name := schema.id_column) or aligned[name].notna().any():
+        return
+    ids = hash_ids(pd.DataFrame({name: labels["id"]}), schema)
+    if n_shared := np.isin(ids[ids != 0], hash_ids(sales.X, schema)).sum():
+        message = (
+            f"The homes have no {name!r}, which links a home to its own sales, but "
+            f"{n_shared:,} of their ids in another column are among the sales'. Name "
+            f"that column {name!r} if they are the same ids, or else remove it."
+        )
+        if strict:
+            raise ValueError(message)
+        warnings.warn(message, UserWarning, stacklevel=3)
+
+
 def find_homes(labels: pd.DataFrame, wanted: Iterable[object]) -> np.ndarray:
     """Return the position of the one home that each id, address or label names."""
-    # Each column is tried in turn, whatever its case, signs and leading zeros.
+    # Each is tried as it is written, and then whatever its case, signs and zeros.
     known_by = [
         labels["id"],
         labels["label"],
@@ -47,8 +69,15 @@ def find_homes(labels: pd.DataFrame, wanted: Iterable[object]) -> np.ndarray:
     ]
     keys = [_loosen(column) for column in known_by]
     texts, positions = level_names(pd.Series(list(wanted), dtype=object)), []
+    if not len(texts):
+        raise ValueError(f"{option('select')} names no home. None values them all.")
     for text, key in zip(texts, _loosen(texts), strict=True):
-        matches = (np.flatnonzero((column == key) & (column != "")) for column in keys)
+        trials = [(np.asarray(one), text) for one in known_by] + [
+            (k, key) for k in keys
+        ]
+        matches = (
+            np.flatnonzero((one == typed) & (one != "")) for one, typed in trials
+        )
         rows = next((rows for rows in matches if len(rows)), None)
         if rows is None:
             example = next(filter(None, labels.iloc[0][["id", "address", "label"]]))

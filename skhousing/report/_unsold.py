@@ -6,6 +6,8 @@ cut into folds that do not depend on the homes asked about, so that a home has t
 value alone as on the whole roll.
 """
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -27,6 +29,14 @@ def fit_without_own_sales(
 ) -> tuple[list[PriceIntervalRegressor], np.ndarray]:
     """Return models, and for each home the position of one that has not seen it."""
     sales, models, chosen = market.sales, [market.model], np.zeros(n_homes, dtype=int)
+    if own_sales.empty:
+        warnings.warn(
+            "No home was found among the sales, by its id, address, coordinates or "
+            "facts, so there are no own sales to ignore.",
+            UserWarning,
+            stacklevel=3,
+        )
+        return models, chosen
     folds = _fold_by_home(sales)
     surest = own_sales.drop_duplicates("home")
     groups = list(surest["home"].groupby(folds[surest["sale"]]))

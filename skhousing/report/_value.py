@@ -17,7 +17,7 @@ from skhousing.calibration import PriceIntervalRegressor, read_asking_prices
 from skhousing.inspection import explain_phrases, explain_prices, find_comparables
 from skhousing.report._dates import set_dates
 from skhousing.report._market import Market, fit_market
-from skhousing.report._names import find_homes, label_roll
+from skhousing.report._names import check_ids_linked, find_homes, label_roll
 from skhousing.report._prepared import PreparedSales
 from skhousing.report._roll import MAX_PAGE_HOMES
 from skhousing.report._unsold import fit_without_own_sales
@@ -93,6 +93,7 @@ def value_homes(
     # A bad cell should not wait for the fit.
     aligned = schema.read(given.reindex(columns=list(sales.X)))
     labels = label_roll(table, aligned, sales)
+    check_ids_linked(labels, aligned, sales, strict=ignore_own_sales)
     if select is not None:
         rows = find_homes(labels, np.atleast_1d(np.asarray(select, dtype=object)))
         labels, aligned = labels.iloc[rows], aligned.iloc[rows].reset_index(drop=True)

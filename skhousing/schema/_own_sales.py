@@ -33,8 +33,9 @@ def find_own_sales(
     -------
     pairs : DataFrame
         ``home`` and ``sale`` (row positions), with each home's surest match first.
-        ``is_certain`` is False where only the features agree, or where the spot does
-        and the ids differ.
+        ``match`` is "certain" where the ids agree, or the features and the address or
+        spot do. It is "unlikely" where the two have different ids or addresses, and
+        otherwise "possible".
 
     Examples
     --------
@@ -60,10 +61,21 @@ def find_own_sales(
     at_address = (at.home[home] == sold_at.home[sale]) & (at.home[home] != 0)
     is_own = HomeRecognizer(sold).is_same_home(own, sale[:, None], at_address[:, None])
 
-    both_named = (own.ids != 0) & (sold.ids[sale] != 0)
-    at_spot = own.distance(sold[sale]) < SAME_SPOT
-    is_certain = at_address | np.where(both_named, own.ids == sold.ids[sale], at_spot)
-    pairs = pairs.assign(is_certain=is_certain)[is_own[:, 0]]
+    other = sold[sale]
+    same_id = (own.ids == other.ids) & (own.ids != 0)
+    both_named = (own.ids != 0) & (other.ids != 0)
+    both_numbered = (at.home[home] != 0) & (sold_at.home[sale] != 0)
+    at_place = at_address | (own.distance(other) < SAME_SPOT)
+    match = np.select(
+        [
+            same_id,
+            (both_named | both_numbered) & ~at_address,
+            at_place & (own.features == other.features),
+        ],
+        ["certain", "unlikely", "certain"],
+        "possible",
+    )
+    pairs = pairs.assign(match=match)[is_own[:, 0]]
     return pairs.sort_values("home", kind="stable", ignore_index=True)
 
 

@@ -56,7 +56,8 @@ def test_a_market_file_gives_what_its_sales_give(run):
         r"(Measuring.* of 3\)\n){3}Fitting.*\nValuing 4 homes\n", fitting
     )
     Path("sales.csv").unlink()
-    assert run(f"value market.skh {flags} -o b.csv -q").err == ""
+    Path("market.skh").rename("market.bak")
+    assert run(f"value market.bak {flags} -o b.csv -q").err == ""
     for suffix in ("csv", "html"):
         assert Path(f"a.{suffix}").read_bytes() == Path(f"b.{suffix}").read_bytes()
     # The homes' dates are read in the order that the sales had.
@@ -103,7 +104,7 @@ def test_an_address_stays_text(run):
 def test_an_appeal_that_ignores_own_sales_says_so(run):
     err = run("value market.skh homes.csv --home P-000 --ignore-own-sales").err
     assert "Refitting without own sales\n" in err
-    assert "They were ignored" in Path("appeal-p-000.html").read_text("utf-8")
+    assert "own sales were ignored" in Path("appeal-p-000.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -111,6 +112,7 @@ def test_an_appeal_that_ignores_own_sales_says_so(run):
     [
         ("fit sales.csv -o market.csv", "must end in .skh"),
         ("fit market.skh", "market.skh is an input"),
+        ("value homes.csv market.skh", "Put it before the homes"),
         ("info sales.csv", "not a market file"),
         ("info absent.skh", "No such file or directory: absent.skh"),
         ("value market.skh homes.csv --where bedrooms>1", "--where cannot change"),

@@ -84,7 +84,9 @@ def test_following_the_market_keeps_the_level_at_every_date():
     assert np.median(model.predict(homes) / plain) < 0.95
     model.set_params(follow_market=True)
     assert_allclose(np.median(model.predict(homes) / plain), 1, atol=0.015)
-    assert_allclose(explain_prices(model, homes).sum(axis=1), model.predict(homes))
+    reasons, plain = (explain_prices(one, X) for one in (model, model.estimator_))
+    assert_allclose(reasons.sum(axis=1), model.predict(X))
+    assert (reasons["quality"] / plain["quality"]).between(0.8, 1.4).all()
     undated, latest = (
         homes.assign(sale_date=d) for d in (pd.NaT, X["sale_date"].max())
     )

@@ -65,6 +65,7 @@ def test_it_shows_the_facts_the_blanks_and_only_earlier_own_sales(
         history = page.split("Earlier sales of this home")[1].split("<h2>")[0]
         listed = [number(price) for price in re.findall("<td>(.*?)</td>", history)]
         assert listed == own["price"][:n_sales].tolist()[::-1]
+        assert ("There is a later sale too" in history) == (n_sales < 2)
     assert "No other home was sold on or before this date" in page
     assert re.search("Blank:</b> [^<]*bedrooms", page)
     assert f"<dt>postcode</dt><dd>{home['postcode'].item()}</dd>" in page
@@ -74,10 +75,18 @@ def test_a_few_sales_in_thousands_without_names_dates_or_places(town, tmp_path):
     table = town[0][["area", "bedrooms"]][:25].assign(price=(town[1] / 1000).round(1))
     valuation = value_homes(prepare_sales(table), table[:3], n_comparables=7)
     page = appeal(valuation, "Row 2", tmp_path)
+    assert "(perhaps another home)" in page
     assert page.count('<table class="grid">') == 2
     grid = read_table(page, "grid")
     assert not {"Date", "Location"} & set(grid)
     assert re.fullmatch(r"\d+\.\d\d", grid["Adjusted price"][1][1])
+
+
+def test_no_correction_is_claimed_where_none_could_be_made(town, tmp_path):
+    table = town[0][["sale_date", "area"]].assign(price=town[1])[::125]
+    with pytest.warns(UserWarning, match="24 sales are too few to measure a bias"):
+        valuation = value_homes(prepare_sales(table), table[:1], equity=True)
+    assert "corrected" not in appeal(valuation, "row 1", tmp_path)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -59,6 +59,13 @@ def test_no_home_or_several_is_an_error(wanted, message):
         find_homes(LABELS, [wanted])
 
 
+def test_an_exact_id_comes_before_those_that_look_like_it():
+    labels = LABELS.assign(id=["007", "7", "A/1", "A-1", ""])
+    assert find_homes(labels, ["7", "A-1"]).tolist() == [1, 3]
+    with pytest.raises(ValueError, match="select names no home"):
+        find_homes(labels, [])
+
+
 def test_homes_go_by_their_own_names_where_the_sales_have_none(town):
     X = town[0][["area", "bedrooms"]]
     sales = prepare_sales(X[:30].assign(price=town[1]))

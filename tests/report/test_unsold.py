@@ -91,4 +91,28 @@ def test_which_sales_are_a_homes_own():
         [1, 2],
         [3, 11],
     ]
-    assert pairs["is_certain"].all()
+    assert pairs["match"].tolist() == ["certain", "certain", "possible", "certain"]
+
+
+def test_flats_at_one_spot_are_not_taken_for_each_other():
+    sales = pd.DataFrame(
+        {
+            "address": ["Flat 1, 9 High St", "Flat 2, 9 High St", "High St"],
+            "latitude": 53.3,
+            "longitude": [-6.2, -6.2, -6.3],
+            "area": [200, 40, 90],
+        }
+    )
+    schema = infer_schema(sales, address_columns="address")
+    pairs = find_own_sales(sales[1:].assign(area=[40, 95]), sales, schema)
+    found = dict(zip(pairs["sale"], pairs["match"], strict=True))
+    assert found == {0: "unlikely", 1: "certain", 2: "possible"}
+
+
+def test_homes_that_cannot_be_linked_are_not_passed_as_unsold(market, ledger):
+    homes = ledger[["parcel", "floor_area"]][:3].rename(columns={"parcel": "pid"})
+    with pytest.raises(ValueError, match="3 of their ids.*Name that column 'parcel'"):
+        value_homes(market, homes, ignore_own_sales=True)
+    new = ledger[:1].assign(parcel="new", address="1 New Road", bedrooms=9)
+    with pytest.warns(UserWarning, match="no own sales to ignore"):
+        value_homes(market, new, ignore_own_sales=True)
