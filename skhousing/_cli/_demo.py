@@ -21,7 +21,8 @@ _CANDIDATES = ["normal_equation", "gam", "ridge", "lasso", "elastic_net", "xgboo
 
 def demo(arguments: Namespace) -> None:
     """Run ``skhousing demo``."""
-    ames, folder, verbose = load_ames(), arguments.output, not arguments.quiet
+    ames, folder = load_ames(include_id=True), arguments.output
+    verbose = not arguments.quiet
     folder.mkdir(parents=True, exist_ok=True)
     table = ames.frame.sort_values("sale_date", kind="stable", ignore_index=True)
     table.attrs["units"] = {"SalePrice": "$"}
@@ -32,7 +33,7 @@ def demo(arguments: Namespace) -> None:
     save(fit_market(sales, verbose=verbose), folder / "market.skh")
 
     say(f"\n2. Value the last {_N_HOMES} sales, which were kept out, from that file.")
-    valuation = value_homes(load_market(folder / "market.skh"), homes, own_dates=True)
+    valuation = value_homes(load_market(folder / "market.skh"), homes)
     shown = valuation.table()[["home", "value", "low", "high"]].assign(
         sold_for=homes["SalePrice"].to_numpy()
     )
@@ -49,7 +50,7 @@ def demo(arguments: Namespace) -> None:
     say("\n4. Test the model on later sales, as `skhousing evaluate` does.")
     write_report(sales, folder / "report.html", _TITLE, verbose=verbose)
     Progress(verbose)("Searching")
-    say(f"\n{_search_models(ames.data, ames.target)}")
+    say(f"\n{_search_models(*load_ames(return_X_y=True))}")
 
 
 def _search_models(X: pd.DataFrame, y: pd.Series) -> str:

@@ -72,7 +72,9 @@ def _package(
     )
 
 
-def load_ames(*, return_X_y: bool = False, as_frame: bool = True) -> Any:
+def load_ames(
+    *, include_id: bool = False, return_X_y: bool = False, as_frame: bool = True
+) -> Any:
     """Load 2,930 sales in Ames, Iowa, from 2006 to 2010.
 
     The 80 columns have Kaggle's names. ``sale_date`` (the first of the month) stands
@@ -81,6 +83,8 @@ def load_ames(*, return_X_y: bool = False, as_frame: bool = True) -> Any:
 
     Parameters
     ----------
+    include_id : bool, default=False
+        Put each home's parcel number, ``PID``, before the other columns.
     return_X_y : bool, default=False
         Return ``(data, target)`` instead of a Bunch.
     as_frame : bool, default=True
@@ -104,7 +108,10 @@ def load_ames(*, return_X_y: bool = False, as_frame: bool = True) -> Any:
     # Both copies list the sales in De Cock's order.
     places = _read("modeldata", "ames")
     months = {"year": frame["YrSold"], "month": frame["MoSold"], "day": 1}
-    frame = frame.drop(columns=["Order", "PID", "MoSold", "YrSold"]).assign(
+    parcels = frame.pop("PID").map("{:010}".format)
+    if include_id:
+        frame.insert(0, "PID", parcels)
+    frame = frame.drop(columns=["Order", "MoSold", "YrSold"]).assign(
         MSSubClass=frame["MSSubClass"].astype(str),
         SaleType=frame["SaleType"].str.strip(),
         sale_date=pd.to_datetime(pd.DataFrame(months)),

@@ -26,7 +26,7 @@ from skhousing.schema import find_own_sales, names
 
 # Homes are explained in blocks, to bound the memory. Each block reads the sales again,
 # so it has at least a share of their number.
-_BLOCK_HOMES, _BLOCK_SHARE = 5000, 0.1
+_BLOCK_HOMES, _BLOCK_SHARE = 2000, 0.1
 
 
 def value_homes(

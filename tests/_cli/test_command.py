@@ -64,7 +64,7 @@ def test_evaluate_with_equity_shows_both_studies_and_the_cost(files, capsys):
     figures = re.search(r"PRB from (\S+) to (\S+), and", capsys.readouterr().out)
     html = page("report.html").replace("−", "-")
     assert re.search(f"PRB</th><td[^>]*>{figures[1]}</td><td[^>]*>{figures[2]}<", html)
-    assert re.search(r"the error on them by \d", html)
+    assert re.search(r"the error on them is \d", html)
     assert "is <b>with</b> the correction" in html
 
 

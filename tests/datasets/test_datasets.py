@@ -7,9 +7,10 @@ from skhousing.datasets import load_ames, load_boston, load_windsor, make_house_
 
 def test_ames_matches_an_independent_copy(shared):
     ours, theirs = (
-        load_ames().frame,
+        load_ames(include_id=True).frame,
         pd.read_parquet(shared / "markets" / "ames.parquet"),
     )
+    assert set(ours["PID"]) == set(theirs["property_id"])
     columns = ["sale_date", "latitude", "longitude", "OverallQual", "price"]
     ours, theirs = (
         table.rename(columns={"SalePrice": "price"})[columns].sort_values(columns)
