@@ -1,6 +1,7 @@
 """Settings and fixtures for the tests, and for the examples in docstrings."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import matplotlib
@@ -26,6 +27,15 @@ def _close_figures():
     from matplotlib import pyplot
 
     pyplot.close("all")
+
+
+@pytest.fixture(scope="module")
+def few_trees():
+    """Give the markets of reports fewer trees. The manual's tests use them all."""
+    quick = partial(HousePriceRegressor, n_estimators=40, learning_rate=0.2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("skhousing.report._market.HousePriceRegressor", quick)
+        yield
 
 
 @pytest.fixture(scope="session")

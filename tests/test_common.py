@@ -74,9 +74,10 @@ def small(kind, **params):
 
 
 def with_roles(estimator, **roles):
-    # The defaults are checked with all their held-out folds, so here one is enough.
-    holds_out = isinstance(estimator, PriceIntervalRegressor | VerticalEquityRegressor)
-    return small(type(estimator), **roles, **({"cv": 1} if holds_out else {}))
+    if isinstance(estimator, PriceIntervalRegressor | VerticalEquityRegressor):
+        # These fit many times. The regressor is checked with these roles by itself.
+        return type(estimator)(MarketIndexRegressor(), cv=1, **roles)
+    return small(type(estimator), **roles)
 
 
 ESTIMATORS = [small(kind) for kind in find_estimators()]

@@ -12,6 +12,8 @@ import skhousing
 from skhousing._cli import main
 from skhousing.datasets import make_house_sales, make_register
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 SCRIPT = "<script>alert(1)</script>"
 
 

@@ -12,11 +12,13 @@ from skhousing._cli import _progress, main
 from skhousing._utils.progress import LOGGER, Progress
 from skhousing.datasets import make_register
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 HTML, FORMULA = "<img src=x onerror=alert(1)>", '=HYPERLINK("x") '
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(tmp_path_factory, few_trees):
     folder = tmp_path_factory.mktemp("county")
     X, y = make_register(150, random_state=0)
     X["parcel"] = [f"P-{n:03}" for n in pd.factorize(X["address"])[0]]

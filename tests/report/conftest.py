@@ -19,6 +19,6 @@ def ledger():
     return table
 
 
-@pytest.fixture(scope="session")
-def market(ledger):
+@pytest.fixture(scope="module")
+def market(ledger, few_trees):
     return fit_market(prepare_sales(ledger))

@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose
 from skhousing.report import prepare_sales, value_homes
 from skhousing.report._grid import round_to_total
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 
 def read_table(page, kind):
     """Return a table's rows by their headings, with each cell's fact and amount."""

@@ -23,6 +23,8 @@ from skhousing.report._cache import dump_model, library_versions, load_model
 from skhousing.report._stored_sales import restore_sales, store_sales
 from skhousing.schema import RowKeys
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 FORMAT_1 = Path(__file__).parent / "data" / "format_1.skh"
 
 

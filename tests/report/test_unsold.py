@@ -41,7 +41,7 @@ def test_the_error_on_sold_homes_is_that_on_held_out_ones(town):
     table = town[0].assign(price=town[1])
     is_sold = pd.factorize(table["property_id"])[0] % 2 == 0
     market = quick_market(table[is_sold])
-    roll = table.drop_duplicates("property_id")[:1500]
+    roll = table.drop_duplicates("property_id")[:1000]
     sold = is_sold[roll.index]
     usual, ignoring = (
         value_homes(market, roll, own_dates=True, ignore_own_sales=ignore).values

@@ -4,6 +4,8 @@ from numpy.testing import assert_allclose
 
 from skhousing.report import prepare_sales, value_homes
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 
 def test_homes_and_comparables_are_named_by_number_and_street(register, tmp_path):
     X, y, _ = register
