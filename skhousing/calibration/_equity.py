@@ -50,6 +50,7 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
     tolerance : float, default=0.01
         The held-out PRB, either side of 0, at which the correction stops. The IAAO
         allows 0.05, but PRB moves by a few hundredths from one period to the next.
+        With few sales, it stops sooner, at the standard error of their PRB.
     max_error_increase : float or None, default=0.03
         The share by which the held-out RMSLE may grow. In a noisy register this stops
         the correction early. None removes the bias at any cost.

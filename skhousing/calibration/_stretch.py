@@ -45,9 +45,17 @@ class Stretch:
         errors = exponent * self.log_values - self.log_prices
         return float(np.sqrt(np.average(errors**2, weights=self.weights)))
 
+    def _standard_error(self) -> float:
+        """Return about how far chance alone moves the PRB of this many sales."""
+        covariance = np.cov(self.log_values, self.log_prices, aweights=self.weights)
+        explained = covariance[0, 1] ** 2 / covariance[0, 0]
+        unexplained = 1 - explained / covariance[1, 1] if explained else 1.0
+        # PRB is a slope on the log to base 2.
+        return float(np.log(2) * np.sqrt(max(unexplained, 0) / len(self.weights)))
+
     def solve(self, tolerance: float, max_error_increase: float | None) -> float:
         """Return the exponent nearest 1 that removes the bias, or all that it may."""
-        bias = self.bias(1.0)
+        bias, tolerance = self.bias(1.0), max(tolerance, self._standard_error())
         if abs(bias) <= tolerance:
             return 1.0
         target = np.sign(bias) * tolerance

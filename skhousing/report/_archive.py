@@ -12,7 +12,7 @@ from typing import Any
 #: Raise it with any change to the manifest or the tables, and go on reading the others.
 FORMAT = 1
 _KIND, _MANIFEST, _CONTENTS = "skhousing market", "manifest.json", "market"
-# A million sales take under a tenth of this. Real files expand about fourfold.
+# A model of 60,000 sales takes under 100 MB, and real files expand about fourfold.
 _MAX_BYTES, _MAX_EXPANSION, _MAX_MANIFEST_BYTES = 4 * 2**30, 50, 2**24
 _ZIP_HEADER_BYTES = 30  # before the name of a member
 _FASTEST = 1  # of zip's levels of compression
@@ -34,14 +34,21 @@ def pack(
         "sha256": _checksums(market, parts),
     }
     text = json.dumps(manifest, indent=1, allow_nan=False).encode()
+    members = {_MANIFEST: text, **parts}
+    expanded = sum(map(len, members.values()))
+    content = _zip(members, zipfile.ZIP_DEFLATED)
+    # A table that is mostly zeros can shrink further than opening allows.
+    if expanded > _limit(len(content)):
+        content = _zip(members, zipfile.ZIP_STORED)
+    _check_size(expanded, len(content))
+    return content
+
+
+def _zip(members: Mapping[str, bytes], method: int) -> bytes:
     file = io.BytesIO()
-    with zipfile.ZipFile(
-        file, "w", zipfile.ZIP_DEFLATED, compresslevel=_FASTEST
-    ) as archive:
-        for name, content in {_MANIFEST: text, **parts}.items():
+    with zipfile.ZipFile(file, "w", method, compresslevel=_FASTEST) as archive:
+        for name, content in members.items():
             archive.writestr(name, content)
-        # What could not be opened must not be written.
-        _check_size(archive, file.tell())
     return file.getvalue()
 
 
@@ -52,7 +59,8 @@ def unpack(path: Path) -> tuple[dict[str, Any], dict[str, str], dict[str, bytes]
             raise ValueError(_FOREIGN)
         try:
             with zipfile.ZipFile(file) as archive:
-                _check_size(archive, path.stat().st_size)
+                expanded = sum(member.file_size for member in archive.infolist())
+                _check_size(expanded, path.stat().st_size)
                 manifest = _read_manifest(archive)
                 names = [name for name in archive.namelist() if name != _MANIFEST]
                 # A zip tool may add an entry for a folder.
@@ -78,11 +86,13 @@ def _checksums(market: Any, parts: Mapping[str, bytes]) -> dict[str, str]:
     return {name: sha256(content).hexdigest() for name, content in contents.items()}
 
 
-def _check_size(archive: zipfile.ZipFile, size: int) -> None:
-    expanded = sum(member.file_size for member in archive.infolist())
-    if expanded > (
-        limit := min(_MAX_BYTES, _MAX_MANIFEST_BYTES + _MAX_EXPANSION * size)
-    ):
+def _limit(size: int) -> int:
+    """Return the most that a file of some size may expand to."""
+    return min(_MAX_BYTES, _MAX_MANIFEST_BYTES + _MAX_EXPANSION * size)
+
+
+def _check_size(expanded: int, size: int) -> None:
+    if expanded > (limit := _limit(size)):
         raise ValueError(
             f"It would expand to {expanded >> 20:,} MB, and the limit for a market "
             f"file of its size is {limit >> 20:,} MB. Fit on fewer sales."

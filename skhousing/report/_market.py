@@ -99,6 +99,7 @@ class Market:
         parts[_MODEL], parts[_ARRAYS] = dump_model(self.model)
         market = {"settings": {"equity": self.equity}, "accuracy": self.accuracy}
         try:
+            restore_sales(entries, parts)  # What could not be opened is not written.
             content = pack(market | entries, library_versions(), parts)
         except ValueError as error:
             raise ValueError(f"Cannot write {Path(path).name}. {error}") from error

@@ -84,7 +84,9 @@ def _to_parquet(columns: Mapping[str, Any]) -> bytes:
             gaps = text == levels.MISSING
             arrays[name] = arrow.array(text, arrow.large_string(), mask=gaps)
     parquet = import_extra("pyarrow.parquet", "cli")
-    parquet.write_table(arrow.table(arrays), file, store_schema=False)
+    # The archive compresses it. Parquet's own ways could pass the limit on expansion.
+    plain = {"compression": "none", "use_dictionary": False, "store_schema": False}
+    parquet.write_table(arrow.table(arrays), file, **plain)
     return file.getvalue()
 
 

@@ -58,6 +58,14 @@ def test_in_a_noisy_market_the_cost_is_limited_unless_the_user_lifts_the_limit()
     assert model.error_increase_ > 0.05
 
 
+def test_among_few_sales_it_stops_at_the_spread_that_chance_gives_prb():
+    samples = [make_sales(50, 0.2, seed) for seed in range(100)]
+    spread = np.std([price_related_bias(y, np.exp(X["quality"])) for X, y in samples])
+    model = VerticalEquityRegressor(LogTargetRegressor(), max_error_increase=None)
+    left = [model.fit(X, y).prb_after_ for X, y in samples[:10]]
+    assert_allclose(np.median(left), -spread, rtol=0.25)
+
+
 def test_the_bias_is_measured_on_sales_that_the_regressor_has_not_seen():
     X, y = make_sales(2000, noise=0.3)
     # On its own sales it is exact, and so shows no bias and no error.

@@ -3,6 +3,7 @@ import json
 import pickle
 import warnings
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from skhousing.report import (
     prepare_sales,
     value_homes,
 )
+from skhousing.report._archive import pack, unpack
 from skhousing.report._cache import dump_model, library_versions, load_model
 from skhousing.report._stored_sales import restore_sales, store_sales
 from skhousing.schema import RowKeys
@@ -232,6 +234,20 @@ def test_a_file_that_would_fill_the_memory_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.skh", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sales.parquet", bytes(40 * 2**20))
     assert "It would expand to 40 MB" in refusal(tmp_path / "a.skh")
+
+
+def test_a_real_market_that_shrinks_as_much_still_opens(tmp_path):
+    parts = {"sales.parquet": bytes(20 * 2**20)}
+    (tmp_path / "a.skh").write_bytes(pack({}, {}, parts))
+    assert unpack(tmp_path / "a.skh")[2] == parts
+
+
+def test_what_could_not_be_opened_is_not_written(market, tmp_path):
+    X = market.sales.X.copy()
+    X.loc[0, "description"] = "x" * 2_000_000
+    with pytest.raises(ValueError, match="Cannot write a.skh.*past the limit"):
+        replace(market, sales=replace(market.sales, X=X)).save(tmp_path / "a.skh")
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
