@@ -68,9 +68,8 @@ def _list_own_sales(found: Findings, own: pd.DataFrame) -> list[dict[str, Any]]:
     sales, rows = found.sales, own["sale"].to_numpy()
     dates = sales.schema.dates(sales.X.iloc[rows]).to_numpy()
     listed = own.assign(date=dates, price=sales.y[rows])
-    return listed.sort_values("date", ascending=False)[:_MAX_OWN_SALES].to_dict(
-        "records"
-    )
+    latest = listed.sort_values("date", ascending=False)[:_MAX_OWN_SALES]
+    return latest.to_dict("records")
 
 
 def _list_facts(found: Findings, home: int, table: pd.DataFrame) -> dict[str, Any]:

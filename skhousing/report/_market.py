@@ -175,9 +175,8 @@ class MarketFile:
     @staticmethod
     def recognize(path: str | PathLike[str]) -> bool:
         """Return whether a file is named as a market file, or begins as one does."""
-        return Path(path).suffix.lower() == MARKET_SUFFIX or begins_with_manifest(
-            Path(path)
-        )
+        file = Path(path)
+        return file.suffix.lower() == MARKET_SUFFIX or begins_with_manifest(file)
 
     @contextmanager
     def _opening(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ import pandas as pd
 from skhousing._utils.cells import name_rows
 from skhousing._utils.options import option, setting
 from skhousing.report._prepared import PreparedSales
-from skhousing.schema import hash_ids, infer_schema, label_homes, to_words
+from skhousing.schema import find_label_columns, hash_ids, label_homes, to_words
 from skhousing.schema.levels import level_names, loose_name
 from skhousing.schema.names import plain_name
 
@@ -21,17 +21,13 @@ def label_roll(
     """Label homes by the sales' id and address or, failing those, by their own."""
     schema = sales.schema
     of_sales = {plain_name(name) for name in [*sales.X, sales.price_column]}
-    others = homes[[name for name in homes if plain_name(name) not in of_sales]]
+    own = find_label_columns(n for n in homes if plain_name(n) not in of_sales)
     labels = label_homes(aligned, schema)
     lacking = [role for role in ("id", "address") if (labels[role] == "").all()]
-    if not lacking or others.empty:
+    if not (found := {name: own.columns[name] for name in own.with_role(*lacking)}):
         return labels
-    # No model reads these columns, so nothing in them deserves a warning.
-    with warnings.catch_warnings(action="ignore"):
-        own = infer_schema(others, date_column=None, coordinate_columns=None)
-    found = {name: own.columns[name] for name in own.with_role(*lacking)}
     kept = schema.drop(schema.with_role("id") if "id" in lacking else []).columns
-    table = pd.concat([aligned, others[list(found)]], axis=1)
+    table = pd.concat([aligned, homes[list(found)]], axis=1)
     return label_homes(table, replace(schema, columns=kept | found))
 
 
@@ -67,19 +63,15 @@ def find_homes(labels: pd.DataFrame, wanted: Iterable[object]) -> np.ndarray:
         labels["address"].str.partition(",")[0],
         [f"row {position + 1}" for position in labels.index],
     ]
-    keys = [_loosen(column) for column in known_by]
+    columns = np.array([*known_by, *map(_loosen, known_by)], dtype=object)
     texts, positions = level_names(pd.Series(list(wanted), dtype=object)), []
     if not len(texts):
         raise ValueError(f"{option('select')} names no home. None values them all.")
     for text, key in zip(texts, _loosen(texts), strict=True):
-        trials = [(np.asarray(one), text) for one in known_by] + [
-            (k, key) for k in keys
-        ]
-        matches = (
-            np.flatnonzero((one == typed) & (one != "")) for one, typed in trials
-        )
-        rows = next((rows for rows in matches if len(rows)), None)
-        if rows is None:
+        typed = np.repeat(np.array([text, key], dtype=object), len(known_by))
+        matches = (columns == typed[:, None]) & (columns != "")
+        rows = np.flatnonzero(matches[matches.any(axis=1).argmax()])
+        if not len(rows):
             example = next(filter(None, labels.iloc[0][["id", "address", "label"]]))
             raise ValueError(
                 f"No home goes by {text!r}. Give {option('select')} an id or an "

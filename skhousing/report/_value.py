@@ -129,7 +129,7 @@ def value_homes(
         homes=aligned,
         labels=labels,
         values=values,
-        reasons=reasons.sort_index(),
+        reasons=reasons.sort_index().fillna(0.0),
         comparables=_label_comparables(comparables, labels, sales),
         phrases=phrases.sort_values("home", kind="stable", ignore_index=True),
         confidence_level=level,

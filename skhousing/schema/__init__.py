@@ -44,7 +44,7 @@ from skhousing.schema._identity import (
 )
 from skhousing.schema._infer import infer_schema
 from skhousing.schema._kinds import holds_codes, infer_kinds, is_mostly_readable
-from skhousing.schema._labels import label_homes
+from skhousing.schema._labels import find_label_columns, label_homes
 from skhousing.schema._leaks import find_leaks
 from skhousing.schema._own_sales import find_own_sales
 from skhousing.schema._points import split_points
@@ -82,6 +82,7 @@ __all__ = [
     "find_duplicates",
     "find_false_dates",
     "find_floor_area",
+    "find_label_columns",
     "find_leaks",
     "find_nominal_prices",
     "find_own_sales",

@@ -1,10 +1,13 @@
 """What people call a home: its address, its id, or both."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from skhousing.schema import levels, names
+from skhousing.schema._column import ColumnInfo
 from skhousing.schema._schema import Schema
 
 _WHOLE_ADDRESS, _STREET, _VARIED_TEXT, _POSTCODE, _AREA = range(5)
@@ -61,6 +64,37 @@ def label_homes(
         for row, *own in zip(rows, *cells, strict=True)
     ]
     return pd.DataFrame(labels, columns=["label", "id", "address"], dtype=object)
+
+
+def find_label_columns(columns: Iterable[str]) -> Schema:
+    """Find an id and an address among columns that no model reads.
+
+    Only their names count, as a few homes cannot show that a column of distinct
+    numbers, such as their asking prices, is no id.
+
+    Parameters
+    ----------
+    columns : list of str
+        The columns' names.
+
+    Returns
+    -------
+    schema : Schema
+        Of those columns alone, for :func:`label_homes`.
+    """
+    own = [name for name in columns if not names.of_party(name)]
+    tests = names.is_address, names.is_street, names.is_house_number
+    parts = [name for name in own if any(test(name) for test in tests)]
+    ids = [
+        name
+        for name in own
+        if (names.is_id(name) or names.may_be_id(name))
+        and not (name in parts or names.of_party_or_area(name))
+    ]
+    found = dict.fromkeys(parts, ColumnInfo("text", "it is named as one", "address"))
+    for name in sorted(ids, key=names.of_home, reverse=True)[:1]:
+        found[name] = ColumnInfo("category", "it is named as one", "id")
+    return Schema(found)
 
 
 def _label(

@@ -70,12 +70,16 @@ def test_homes_go_by_their_own_names_where_the_sales_have_none(town):
     X = town[0][["area", "bedrooms"]]
     sales = prepare_sales(X[:30].assign(price=town[1]))
     homes = X[:2].assign(
+        assessed=["597561", "410986"],
+        agent_id=[1, 2],
         parcel_id=["A-1", "A-2"],
         owner_address=["5 Far Street", "6 Far Street"],
         address=["1 Oak Road, Bray", "2 Elm Way, Bray"],
     )
     labels = label_roll(homes, sales.align(homes), sales)["label"]
     assert labels.tolist() == ["1 Oak Road, Bray (A-1)", "2 Elm Way, Bray (A-2)"]
+    homes = homes.drop(columns=["parcel_id", "address"])
+    assert label_roll(homes, sales.align(homes), sales)["label"][0] == "row 1"
 
 
 def test_chosen_homes_and_blocks_give_the_rows_of_the_whole_roll(
