@@ -30,6 +30,7 @@ def find_comparables(
     *,
     max_distance: float | None = None,
     max_age: float | None = None,
+    return_labels: bool = False,
     **column_roles: Any,
 ) -> pd.DataFrame:
     """Find each home's comparable sales, and adjust their prices to it.
@@ -58,6 +59,9 @@ def find_comparables(
         The farthest that a comparable may be, in metres.
     max_age : float, default=None
         The oldest that it may be, in days (or in the units of a clock of numbers).
+    return_labels : bool, default=False
+        Add ``home_label`` and ``label``, which name the home and the sale by address or
+        id. Without them, every column holds numbers.
     **column_roles : dict
         ``date_column`` and the other roles, for a model that has none of its own.
 
@@ -67,8 +71,7 @@ def find_comparables(
         A row for each home and comparable, the best first: ``home`` and ``sale`` (row
         positions), ``distance``, ``age``, ``price``, then ``date_adjustment``,
         ``location_adjustment`` and ``feature_adjustment`` in currency, which added to
-        the price give ``adjusted_price``. ``home_label`` and ``label`` name the home
-        and the sale by address or id.
+        the price give ``adjusted_price``.
 
     See Also
     --------
@@ -89,7 +92,7 @@ def find_comparables(
     >>> X, y = make_house_sales(500, random_state=0)
     >>> model = MarketIndexRegressor().fit(X[:-1], y[:-1])
     >>> find_comparables(model, X[-1:], X[:-1], y[:-1], n_comparables=3).shape
-    (3, 11)
+    (3, 9)
     """
     check_scalar(n_comparables, "n_comparables", Integral, min_val=1)
     schema = find_schema(model, sales, **column_roles)
@@ -127,9 +130,11 @@ def find_comparables(
     for name, change in zip(["date", "location", "feature"], changes, strict=True):
         found[f"{name}_adjustment"] = adjusted * np.expm1(change)
         adjusted = adjusted * np.exp(change)
+    found["adjusted_price"] = adjusted
+    if not return_labels:
+        return found
     home, sale = found["home"].to_numpy(), found["sale"].to_numpy()
     return found.assign(
-        adjusted_price=adjusted,
         home_label=label_homes(home_table.iloc[home], schema, "row", home)["label"],
         label=label_homes(sale_table.iloc[sale], schema, "sale", sale)["label"],
     )

@@ -184,7 +184,8 @@ class ComparablesDisplay:
     Parameters
     ----------
     comparables : DataFrame
-        One home's rows from :func:`~skhousing.inspection.find_comparables`.
+        One home's rows from :func:`~skhousing.inspection.find_comparables`. Any labels
+        go in the legend.
     places : ndarray of shape (n_sales, 2)
         Each sale's kilometres east and north of the home.
 
@@ -247,7 +248,9 @@ class ComparablesDisplay:
         roles = {name: kwargs[name] for name in ROLE_PARAMETERS if name in kwargs}
         schema = find_schema(estimator, sales, **roles)
         places = _kilometres(sales, schema, check_one_home(home))
-        found = find_comparables(estimator, home, sales, prices, **kwargs)
+        found = find_comparables(
+            estimator, home, sales, prices, return_labels=True, **kwargs
+        )
         return cls(found, places).plot(ax, currency=currency)
 
     def plot(self, ax: Any = None, *, currency: str = "") -> Self:
@@ -270,10 +273,12 @@ class ComparablesDisplay:
         reach = 1.3 * np.abs(chosen).max(initial=0.05)
         shown = self.places[(np.abs(self.places) < reach).all(axis=1)]
         ax.plot(*shown.T, ".", color="0.75", label="Other sales")
-        names = ["This home", *self.comparables["home_label"][:1]]
+        names = ["This home", *self.comparables.get("home_label", [])[:1]]
         home = "\n".join(_style.literal(name, _LABEL_LENGTH) for name in names)
         ax.plot(0, 0, "*", ms=18, color=_style.ORANGE, label=home, zorder=4)
         prices = self.comparables[["price", "adjusted_price"]].to_numpy()
+        numbered = [f"sale {row + 1}" for row in self.comparables["sale"]]
+        labels = list(self.comparables.get("label", numbered))
         # Each label is offset in its own direction, as sales may be next door.
         bearings = np.arctan2(*chosen.T[::-1])
         turns = bearings.argsort().argsort() * 2 * np.pi / max(len(chosen), 1)
@@ -281,7 +286,7 @@ class ComparablesDisplay:
         badge = {"boxstyle": "circle", "color": _style.BLUE}
         for i, (place, turn) in enumerate(zip(chosen, turns, strict=True)):
             paid, adjusted = (_style.money(price, currency, 3) for price in prices[i])
-            name = _style.literal(self.comparables["label"].iloc[i], _LABEL_LENGTH)
+            name = _style.literal(labels[i], _LABEL_LENGTH)
             ax.plot(
                 *place,
                 "o",

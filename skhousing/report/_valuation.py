@@ -33,7 +33,8 @@ class Valuation(Findings):
     reasons : DataFrame
         From :func:`~skhousing.inspection.explain_prices`.
     comparables : DataFrame
-        From :func:`~skhousing.inspection.find_comparables`, with each sale's ``date``.
+        From :func:`~skhousing.inspection.find_comparables`, with the labels and each
+        sale's ``date``.
     phrases : DataFrame
         From :func:`~skhousing.inspection.explain_phrases`, for the homes on the page.
     confidence_level : float

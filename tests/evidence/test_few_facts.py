@@ -137,9 +137,7 @@ def test_an_absent_column_is_a_blank_one_and_is_reported(town, ranged, container
         with pytest.warns(
             UserWarning, match=r"lack the columns \['area', 'bedrooms'\]"
         ):
-            assert_allclose(
-                *(ask(one).select_dtypes("number") for one in (homes, blank))
-            )
+            assert_allclose(ask(homes), ask(blank))
     with pytest.raises(ValueError, match="none of the sales' columns"):
         ranged.value(container(pd.DataFrame({"size": [90]})))
 

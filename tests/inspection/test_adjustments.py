@@ -27,7 +27,7 @@ def test_lines_are_in_proportion_to_the_true_effects(container):
 def test_the_valuation_models_lines_leave_nothing_over(town, valuer):
     X, y, _ = town
     homes, sales = X[2400:2404].assign(bedrooms=[np.nan, 2, 3, 4]), X[:2400]
-    found = find_comparables(valuer, homes, sales, y[:2400])[3:]
+    found = find_comparables(valuer, homes, sales, y[:2400], return_labels=True)[3:]
     lines = explain_adjustments(valuer, homes, sales, found)
     assert lines.index.equals(found.index)
     assert_allclose(lines.sum(axis=1), found["feature_adjustment"])

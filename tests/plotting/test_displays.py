@@ -123,3 +123,19 @@ def test_average_effects(town, valuer, ax):
     assert_allclose(
         ax.patches[0].get_width(), explain_prices(valuer, homes)["area"].abs().mean()
     )
+
+
+def test_plots_name_the_home_and_its_comparables(town, valuer):
+    X, y, _ = town
+    home, sales = X[2400:2401], X[:2400]
+    name = str(home["property_id"].item())
+    assert plotting.ReasonsDisplay.from_estimator(valuer, home).ax_.get_title() == name
+    shown = plotting.ComparablesDisplay.from_estimator(valuer, home, sales, y[:2400])
+    _, own, first, *_ = (text.get_text() for text in shown.ax_.get_legend().texts)
+    assert own == f"This home\n{name}"
+    assert first.startswith(
+        f"1: {sales['property_id'][shown.comparables['sale'][0]]}\n"
+    )
+    unnamed = shown.comparables.select_dtypes("number")
+    legend = plotting.ComparablesDisplay(unnamed, shown.places).plot().ax_.get_legend()
+    assert legend.texts[2].get_text().startswith("1: sale ")
