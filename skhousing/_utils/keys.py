@@ -38,8 +38,11 @@ def find_keys(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Return each key's position among sorted keys, or -1 if it is not there."""
     if not len(known):
         return np.full(keys.shape, -1)
-    positions = np.searchsorted(known, keys).clip(max=len(known) - 1)
-    return np.where(known[positions] == keys, positions, -1)
+    # Hashing is quicker than searching, and most keys come many times.
+    codes, distinct = pd.factorize(keys.ravel())
+    positions = np.searchsorted(known, distinct).clip(max=len(known) - 1)
+    positions[known[positions] != distinct] = -1
+    return positions[codes].reshape(keys.shape)
 
 
 def count_distinct(keys: np.ndarray, members: np.ndarray) -> "KeyedValues":
@@ -52,7 +55,7 @@ class KeyedValues:
     """The sum of the values of each key, to be looked up by other rows."""
 
     def __init__(self, keys: np.ndarray, values: np.ndarray) -> None:
-        self.keys, groups = np.unique(keys[keys != 0], return_inverse=True)
+        groups, self.keys = pd.factorize(keys[keys != 0], sort=True)
         self.sums = np.bincount(groups, values[keys != 0], minlength=len(self.keys))
 
     def __getitem__(self, keys: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""Parse a column of text once, though several parts of a model each ask for it."""
+"""Parse text once, though several parts of a model, or several fits, ask for it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from hashlib import blake2b
@@ -18,8 +18,9 @@ _PARSED: ContextVar[dict[tuple, Any] | None] = ContextVar("parsed", default=None
 
 @contextmanager
 def share_parsing() -> Iterator[None]:
-    """Keep the results of :func:`parse_once` until the block ends."""
-    token = _PARSED.set({})
+    """Keep what is parsed until the outermost such block ends. Do not change it."""
+    outer = _PARSED.get()
+    token = _PARSED.set({} if outer is None else outer)
     try:
         yield
     finally:
@@ -27,11 +28,23 @@ def share_parsing() -> Iterator[None]:
 
 
 def parse_once(parse: Callable[[pd.Series], Parsed], column: pd.Series) -> Parsed:
-    """Return ``parse(column)``, which may be shared and so must not be changed."""
+    """Return ``parse(column)``, which is shared among equal columns."""
     if (parsed := _PARSED.get()) is None:
         return parse(column)
-    cells = hash_text(as_text(column).tolist()).tobytes()
-    key = parse, column.name, blake2b(cells).digest()
+    codes, cells = pd.factorize(as_text(column))
+    key = parse, column.name, blake2b(hash_text(cells.tolist())[codes].data).digest()
     if key not in parsed:
         parsed[key] = parse(column)
     return parsed[key]
+
+
+def parse_each_once(
+    parse: Callable[..., list[Parsed]], texts: Sequence[str], *options: Hashable
+) -> list[Parsed]:
+    """Return ``parse(texts, *options)``, where each text has a result of its own."""
+    if (parsed := _PARSED.get()) is None:
+        return parse(texts, *options)
+    known = parsed.setdefault((parse, *options), {})
+    if new := [text for text in texts if text not in known]:
+        known.update(zip(new, parse(new, *options), strict=True))
+    return [known[text] for text in texts]

@@ -34,7 +34,12 @@ def count_threads(n_jobs: int | None) -> int:
     return min([cpu_count(), *limits])
 
 
-def map_in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """Apply a function that releases the GIL, on all the threads that are allowed."""
-    with ThreadPoolExecutor(count_threads(None)) as pool:
+def map_in_threads(
+    function: Callable[[Any], Any], items: Iterable[Any], n_threads: int | None = None
+) -> list[Any]:
+    """Apply a function that releases the GIL, by default on all the threads allowed."""
+    items = list(items)
+    if len(items) < 2 or (n_threads := n_threads or count_threads(None)) == 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(function, items))

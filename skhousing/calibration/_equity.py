@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_scalar
 
 from skhousing._utils.frames import TableLike, column_names
+from skhousing._utils.memo import share_parsing
 from skhousing._utils.stats import weighted_quantile
 from skhousing._utils.wrappers import fitted_parts
 from skhousing.base import (
@@ -161,6 +162,7 @@ class VerticalEquityRegressor(BaseCalibratedRegressor):
         self.categorical_features = categorical_features
         self.schema = schema
 
+    @share_parsing()
     def fit(
         self,
         X: TableLike,

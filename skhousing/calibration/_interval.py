@@ -11,9 +11,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from skhousing._utils.frames import TableLike, index_of
-from skhousing._utils.meta import (
-    split_rows,
-)
+from skhousing._utils.memo import share_parsing
+from skhousing._utils.meta import split_rows
 from skhousing._utils.validation import check_fraction
 from skhousing._utils.wrappers import is_frozen
 from skhousing.base import (
@@ -65,9 +64,9 @@ class PriceIntervalRegressor(BaseCalibratedRegressor):
         already fitted, wrap it in ``FrozenEstimator`` and fit this on *other* sales.
         Errors and cautions then come from those sales alone.
     cv : int, cross-validation generator or iterable, default=None
-        The held-out sales. None takes up to three periods of a sixth each, or five
-        shuffled folds, stopping at about 4,000 sales. An int, even 1, is the number of
-        periods or folds.
+        The held-out sales. None takes three periods of a sixth each, or up to five
+        shuffled folds. From 9,000 sales it takes one, of a third to a sixth of them. An
+        int, even 1, is the number of periods or folds.
     random_state : int, RandomState instance or None, default=0
         Shuffles the folds.
     screen : bool, default=True
@@ -163,6 +162,7 @@ class PriceIntervalRegressor(BaseCalibratedRegressor):
         self.categorical_features = categorical_features
         self.schema = schema
 
+    @share_parsing()
     def fit(
         self,
         X: TableLike,
@@ -319,6 +319,7 @@ class PriceIntervalRegressor(BaseCalibratedRegressor):
         """
         return self._predict_with_interval(X, confidence_level)[0]
 
+    @share_parsing()
     def _predict_with_interval(
         self, X: TableLike, confidence_level: float
     ) -> tuple[np.ndarray, pd.DataFrame]:

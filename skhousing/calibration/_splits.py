@@ -20,6 +20,9 @@ _ENOUGH_ERRORS = 4000
 # and however many are asked for, they leave a quarter.
 _PERIOD, _MAX_PERIODS, _MAX_HELD_OUT = 1 / 6, 3, 0.75
 _N_FOLDS, _N_CLUSTER_FOLDS = 5, 4
+# From this many sales, one refit gave as good ranges on validation periods as several.
+# It holds out about this many of them, but from a sixth to a third.
+_MANY_SALES, _ERRORS_OF_ONE_REFIT, _LONGEST_PERIOD = 9000, 6000, 1 / 3
 
 
 def period_share(n_sales: int, short: bool) -> float:
@@ -35,18 +38,22 @@ def default_splits(
     random_state: Any,
     short_periods: bool = False,
 ) -> list[Split]:
-    """Hold out the latest periods or, without dates, some of five shuffled folds."""
+    """Hold out the latest periods or, without dates, some shuffled folds."""
+    share = period_share(len(table), short_periods)
+    refit_once = not (n_splits or short_periods) and len(table) >= _MANY_SALES
+    if refit_once:
+        share = np.clip(_ERRORS_OF_ONE_REFIT / len(table), _PERIOD, _LONGEST_PERIOD)
     if (n_days := schema.count_days(table)) > 1:
-        needed = ceil(_ENOUGH_ERRORS / _PERIOD / len(table))
+        needed = 1 if refit_once else ceil(_ENOUGH_ERRORS / _PERIOD / len(table))
         wanted = n_splits or min(_MAX_PERIODS, needed)
         splitter = SaleDateSplit(
             min(wanted, n_days - 1),
             date_column=schema.date_column,
-            test_size=min(
-                period_share(len(table), short_periods), _MAX_HELD_OUT / wanted
-            ),
+            test_size=min(float(share), _MAX_HELD_OUT / wanted),
         )
         return list(splitter.split(table))
+    if refit_once:
+        return [next(split_rows(round(1 / share), table, prices, random_state))]
     wanted = n_splits or ceil(_N_FOLDS * _ENOUGH_ERRORS / len(table))
     return list(islice(shuffled_splits(table, prices, n_splits, random_state), wanted))
 

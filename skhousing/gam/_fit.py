@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from skhousing._utils.threads import limit_blas_threads
+from skhousing.gam._binned import binned_cross_products
 from skhousing.gam._cross_products import CrossProducts, cross_products
 from skhousing.gam._design import Design
 from skhousing.gam._equations import NormalEquations, PenalizedSolution
@@ -51,7 +52,7 @@ class WorkingProblem:
             if self.coef is not None:
                 fitted = self.design.predict(columns, self.coef)
                 target.clip(fitted - self.limit, fitted + self.limit, out=target)
-            return cross_products(self.design, columns, target, weights)
+            return binned_cross_products(self.design, columns, target, weights)
         linear = np.full(len(y), self.origin)
         if self.coef is not None:
             linear += self.design.predict(columns, self.coef)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg, sparse
 
+from skhousing.linear_model._row_blocks import RowBlocks
+
 # Columns that many rows share, such as a county and its towns, are nearly collinear and
 # would take hundreds of steps. This many of them are solved for exactly at each step.
 _DENSE_COLUMNS = 500
@@ -24,21 +26,31 @@ class RidgeSystem:
     """
 
     def __init__(
-        self, X: sparse.csr_array, weights: np.ndarray, penalties: np.ndarray
+        self,
+        X: sparse.csr_array,
+        weights: np.ndarray,
+        penalties: np.ndarray,
+        n_threads: int,
     ) -> None:
-        ones = sparse.csr_array(np.ones((X.shape[0], 1)))
-        X, self.weights = sparse.hstack([X, ones], format="csr"), weights
-        self.is_lone = np.bincount(X.indices, minlength=X.shape[1]) <= 1
-        self.is_lone[-1] = False
-        self.X, self.lone = X[:, ~self.is_lone], X[:, self.is_lone]
-        self.squares, self.lone_squares = self.X.power(2), self.lone.power(2)
+        is_lone = np.bincount(X.indices, minlength=X.shape[1]) <= 1
+        self.is_lone, self.weights = np.append(is_lone, False), weights
+        self.X, self.lone = RowBlocks(X, ~is_lone, n_threads), X[:, is_lone]
+        self.lone_squares = self.lone.power(2)
 
         weights, penalties, _ = self._reduce(penalties)
-        stiffness = weights @ self.squares / penalties
+        stiffness = self._sum_squares(weights) / penalties
         self.dense = np.argsort(-stiffness, kind="stable")[:_DENSE_COLUMNS]
-        columns = self.X[:, self.dense]
-        shares = weights[:, None] / weights.sum()
-        self.gram = (columns.T @ columns.multiply(shares).tocsr()).toarray()
+        shares = weights / weights.sum()
+
+        def cross_products(rows: slice, block: sparse.csr_array) -> np.ndarray:
+            columns = block[:, self.dense]
+            weighted = sparse.diags_array(shares[rows]) @ columns
+            return (columns.T @ weighted).toarray()
+
+        self.gram = self.X.sum(cross_products)
+
+    def _sum_squares(self, weights: np.ndarray) -> np.ndarray:
+        return self.X.sum(lambda rows, block: weights[rows] @ _square(block))
 
     def _reduce(self, penalties: np.ndarray) -> tuple[np.ndarray, ...]:
         """Return the rows' weights, and the shared and lone columns' penalties."""
@@ -67,18 +79,19 @@ class RidgeSystem:
         weights, penalties, of_lone = self._reduce(penalties)
         gram = weights.sum() * self.gram + np.diag(penalties[self.dense])
         factor = linalg.lu_factor(gram)
-        diagonal = (weights @ self.squares + penalties)[:, None]
+        diagonal = (self._sum_squares(weights) + penalties)[:, None]
         weights = weights[:, None] * (1 if kept is None else kept)
 
         def multiply(coef: np.ndarray) -> np.ndarray:
-            return self.X.T @ (weights * (self.X @ coef)) + penalties[:, None] * coef
+            product = self.X.sum(lambda rows, X: X.T @ (weights[rows] * (X @ coef)))
+            return product + penalties[:, None] * coef
 
         def precondition(residual: np.ndarray) -> np.ndarray:
             step = residual / diagonal
             step[self.dense] = linalg.lu_solve(factor, residual[self.dense])
             return step
 
-        right = self.X.T @ (weights * targets)
+        right = self.X.sum(lambda rows, X: X.T @ (weights[rows] * targets[rows]))
         start = None if start is None else start[~self.is_lone]
         shared = _iterate(multiply, precondition, right, start, max_steps, tolerance)
         errors = weights * (targets - self.X @ shared)
@@ -86,6 +99,11 @@ class RidgeSystem:
         coef[~self.is_lone] = shared
         coef[self.is_lone] = self.lone.T @ errors / of_lone[:, None]
         return coef
+
+
+def _square(X: sparse.csr_array) -> sparse.csr_array:
+    """Square each cell, without the sorting and the copies of ``X.power(2)``."""
+    return sparse.csr_array((X.data**2, X.indices, X.indptr), shape=X.shape)
 
 
 def _iterate(

@@ -12,7 +12,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
 from skhousing._utils.stats import unit_weight
-from skhousing._utils.threads import limit_blas_threads
+from skhousing._utils.threads import count_threads, limit_blas_threads
 from skhousing._utils.validation import check_target, check_weights
 from skhousing.linear_model._conjugate_gradients import RidgeSystem
 
@@ -131,9 +131,10 @@ class RandomEffectsRegressor(RegressorMixin, BaseEstimator):
         rows, weights = _merge_copies(design, y, weights, random)
         design, y = design[rows], y[rows]
         mean = np.average(y, weights=weights)
+        n_threads = count_threads(None)
         with limit_blas_threads(1):
             variances, noise, coef = _estimate(
-                design, y - mean, weights, block, self.n_iter, random
+                design, y - mean, weights, block, self.n_iter, random, n_threads
             )
         self.coef_, self.intercept_ = coef[:-1], float(mean + coef[-1])
         self.variances_ = dict(zip(names.tolist(), variances.tolist(), strict=True))
@@ -179,8 +180,9 @@ class RandomEffectsRegressor(RegressorMixin, BaseEstimator):
         random = check_random_state(self.random_state)
         rows, weights = _merge_copies(design, y, weights, random, folds)
         kept = folds[rows, None] != np.arange(folds.max() + 1)
+        n_threads = count_threads(None)
         with limit_blas_threads(1):
-            system = RidgeSystem(design[rows], weights, self._penalties)
+            system = RidgeSystem(design[rows], weights, self._penalties, n_threads)
             targets = y[rows, None] - self.intercept_
             # From zero, as a start at coef_ would carry each fold's own prices.
             coef = system.solve(
@@ -234,6 +236,7 @@ def _estimate(
     block: np.ndarray,
     n_iter: int,
     random: Any,
+    n_threads: int,
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """Return the blocks' variances, that of the noise, and the coefficients.
 
@@ -248,7 +251,7 @@ def _estimate(
     sizes = weights @ by_block / np.maximum(weights @ by_block.sign(), 1e-12)
     sizes[sizes == 0] = 1
     noise, variances = total / 2, total / 2 / len(sizes) / sizes
-    system = RidgeSystem(X, weights, noise / variances[block])
+    system = RidgeSystem(X, weights, noise / variances[block], n_threads)
 
     n_draws = int(np.clip(_SIMULATED_ROWS / len(y), _MIN_SIMULATIONS, _MAX_SIMULATIONS))
     effects = random.choice([-1.0, 1.0], (X.shape[1], n_draws))

@@ -7,11 +7,16 @@ from typing import Any, Self
 import numpy as np
 from scipy import linalg, sparse
 
+from skhousing._utils.threads import count_threads, limit_blas_threads, map_in_threads
+
 EPS = np.finfo(float).eps
 # The Gram matrix squares the condition number. Past this, too few digits are left.
 _MAX_GRAM_CONDITION = 1e9
 _BLOCK_CELLS = 100_000  # 800 kB, which stays in the processor's cache
+_GRAM_ROWS = 1024  # at least, in a block; fewer would slow the matrix product
 _CENTRE_ROWS = 200
+# BLAS keeps a narrow product on one thread, so runs of this many rows are shared out.
+_NARROW, _THREAD_ROWS = 200, 50_000
 
 
 @dataclass
@@ -103,10 +108,39 @@ def _gram(
         full = sparse.hstack([X, sparse.csr_array(dense)], format="csr")
         weighted = full if weights is None else sparse.diags_array(weights) @ full
         return (full.T @ weighted).toarray()
-    gram = np.zeros((len(shift) + 1, len(shift) + 1))
-    for block in _shifted_blocks(X, y, weights, shift, min_rows=1024):
-        gram += block.T @ block
-    return gram
+    if X.shape[1] > _NARROW or len(y) <= _THREAD_ROWS:
+        return _dense_gram(X, y, weights, shift)
+
+    def sum_rows(rows: slice) -> np.ndarray:
+        part = None if weights is None else weights[rows]
+        return _dense_gram(X[rows], y[rows], part, shift)
+
+    n_threads = count_threads(None)
+    with limit_blas_threads(1):
+        return np.sum(map_in_threads(sum_rows, blocks(X, _THREAD_ROWS), n_threads), 0)
+
+
+def _dense_gram(
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, shift: np.ndarray
+) -> np.ndarray:
+    """Sum the weighted cross-products of ``[X - shift, y - shift, 1]``."""
+    n_features = X.shape[1]
+    roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
+    others = np.vstack([(y - shift[n_features:]).T * roots, roots])
+    # With both in X's shape and order, the subtraction is one loop over a block.
+    buffer = np.empty_like(X[next(blocks(X, _GRAM_ROWS))], dtype=float)
+    shifts = np.full_like(buffer, shift[:n_features])
+    own, mixed = np.zeros((n_features,) * 2), np.zeros((len(others), n_features))
+    # Each thread has its own settings. A gap is reported from the result.
+    with np.errstate(invalid="ignore", over="ignore"):
+        for rows in blocks(X, _GRAM_ROWS):
+            size = len(roots[rows])
+            block = np.subtract(X[rows], shifts[:size], out=buffer[:size])
+            if weights is not None:
+                block *= roots[rows, None]
+            own += block.T @ block
+            mixed += others[:, rows] @ block
+        return np.block([[own, mixed.T], [mixed, others @ others.T]])
 
 
 def _factor_gram(

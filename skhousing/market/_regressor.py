@@ -274,6 +274,7 @@ class MarketIndexRegressor(MetaRegressor):
         levels, uncertainty = predict_with_uncertainty(self.index_estimator_, table)
         return levels / self._last_level, uncertainty
 
+    @share_parsing()
     def predict(self, X: TableLike) -> np.ndarray:
         """Predict prices at each row's date.
 
@@ -291,6 +292,7 @@ class MarketIndexRegressor(MetaRegressor):
         restated = np.ravel(self.regressor_.predict(features))
         return restated * self._levels(table)[0]
 
+    @share_parsing()
     def predict_with_uncertainty(self, X: TableLike) -> tuple[np.ndarray, pd.DataFrame]:
         """Predict prices, with the uncertainty of the regressor and of the index.
 
@@ -311,6 +313,7 @@ class MarketIndexRegressor(MetaRegressor):
         levels, of_index = self._levels(table)
         return restated * levels, of_regressor.assign(**of_index)
 
+    @share_parsing()
     def predict_contributions(
         self, X: TableLike, *, background: TableLike | None = None, **kwargs: Any
     ) -> Contributions:

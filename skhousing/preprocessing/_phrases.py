@@ -9,7 +9,7 @@ import pandas as pd
 
 from skhousing._utils.columns import as_text
 from skhousing._utils.keys import hash_text, mix
-from skhousing._utils.memo import parse_once
+from skhousing._utils.memo import parse_each_once
 from skhousing.linear_model import ShrunkenEffects, SparseTerm
 from skhousing.schema import numerals, to_words
 from skhousing.schema.units import kind_of
@@ -51,10 +51,10 @@ class TextTerms:
 
     def __init__(self, column: pd.Series, output: str) -> None:
         self.name, self.output = str(column.name), output
-        texts = sorted(set(filter(None, parse_once(_distinct, column)[1])))
+        texts = sorted(set(filter(None, _distinct(column)[1])))
         texts = texts[:: 1 + len(texts) // _PROBE]
         self._decimal = numerals.find_decimal_mark(texts)
-        found = [self._find(text) for text in texts]
+        found = self._find(texts)
         areas = Counter(q.unit for q in chain(*found) if kind_of(q.unit) == "area")
         self._area_unit = max(areas, key=areas.__getitem__, default="")
         read = [self._by_unit(quantities) for quantities in found]
@@ -69,8 +69,8 @@ class TextTerms:
             for unit in self.units
         }
 
-    def _find(self, text: str) -> list[numerals.Quantity]:
-        return list(numerals.find_quantities(text, self._decimal))
+    def _find(self, texts: list[str]) -> list[list[numerals.Quantity]]:
+        return parse_each_once(_find_quantities, texts, self._decimal)
 
     def _by_unit(self, quantities: list[numerals.Quantity]) -> dict[str, float]:
         """Return a text's first quantity in each unit, and its second area."""
@@ -101,7 +101,7 @@ class TextTerms:
         quantities : dict of {str: ndarray}
             By unit, with NaN where a text has none.
         """
-        codes, texts = parse_once(_distinct, table[self.name])
+        codes, texts = _distinct(table[self.name])
         terms = {
             f"{self.name} ({kind})": _make_term(kind, phrases, self.output)
             for kind, phrases in _find_phrases(codes, texts)
@@ -110,7 +110,7 @@ class TextTerms:
         is_blank = np.array([not text for text in texts])[codes]
         terms[f"{self.name} (blank)"] = SparseTerm.of_numbers(is_blank.astype(float))
 
-        read = [self._by_unit(self._find(text)) for text in texts] if self.units else []
+        read = list(map(self._by_unit, self._find(texts))) if self.units else []
         quantities = {}
         for unit, knots in self._knots.items():
             values = np.array([found.get(unit, np.nan) for found in read])[codes]
@@ -180,15 +180,23 @@ def _make_term(kind: str, phrases: pd.DataFrame, output: str) -> SparseTerm:
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Return each row's position among the distinct texts, and those without money."""
     codes, cells = pd.factorize(as_text(column))
-    texts = (numerals.fold(cell[:_MAX_CHARACTERS]) for cell in cells.tolist())
-    return codes, [numerals.remove_money(text) for text in texts]
+    return codes, parse_each_once(_remove_money, cells.tolist())
+
+
+def _remove_money(texts: list[str]) -> list[str]:
+    return [numerals.remove_money(numerals.fold(t[:_MAX_CHARACTERS])) for t in texts]
+
+
+def _find_quantities(texts: list[str], decimal: str) -> list[list[numerals.Quantity]]:
+    return [list(numerals.find_quantities(text, decimal)) for text in texts]
 
 
 def _find_phrases(
     codes: np.ndarray, texts: list[str], spelled: bool = False
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield each kind of phrase, with the ``row`` and ``key`` of each that is used."""
-    tokens = [text.split() for text in to_words(texts, keep_breaks=True)]
+    keep_breaks = True
+    tokens = [text.split() for text in parse_each_once(to_words, texts, keep_breaks)]
     text_of = np.repeat(np.arange(len(texts)), [len(one) for one in tokens])
     flat = np.array([token for one in tokens for token in one], dtype=object)
     positions, vocabulary = pd.factorize(flat)

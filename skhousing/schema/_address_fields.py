@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skhousing._utils.keys import hash_text
-from skhousing._utils.memo import parse_once
+from skhousing._utils.memo import parse_each_once
 from skhousing.schema import levels, names
 from skhousing.schema._abbreviations import Abbreviations
 from skhousing.schema._words import to_words
@@ -75,13 +75,14 @@ class Reading:
 def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Return each row's position among the distinct cells, and their words."""
     codes, cells = levels.factorize(column)
-    return codes, to_words("" if cell == levels.MISSING else cell for cell in cells)
+    texts = ["" if cell == levels.MISSING else cell for cell in cells]
+    return codes, parse_each_once(to_words, texts)
 
 
 def choose_field(column: pd.Series) -> "CodeField | NumberField | TextField":
     """Learn how to read a column."""
     name = str(column.name)
-    texts = sorted(set(filter(None, parse_once(_distinct, column)[1])))
+    texts = sorted(set(filter(None, _distinct(column)[1])))
     sample = texts[:: 1 + len(texts) // _PROBE] or [""]
     if names.is_house_number(name):
         return NumberField()
@@ -141,7 +142,7 @@ class TextField:
                 text[:1].isdigit() or len(_NUMBER.findall(text)) > 1 for text in sample
             )
         )
-        named = {self._split_numbers(text)[0] for text in self._split_codes(texts)[0]}
+        named = {parts[0] for parts in self._split(self._split_codes(texts)[0])}
         streets = [text.split() for text in sorted(named) if text]
         # Fewer different words stand at the broad end than at the narrow one.
         ends = [len({street[end] for street in streets}) for end in (0, -1)]
@@ -170,30 +171,13 @@ class TextField:
         ]
         return rest, [match[2] if match else "" for match in found]
 
-    def _split_numbers(self, text: str) -> tuple[str, str, str]:
-        """Return an address's names, the house's number, and the flat's."""
-        flats = _FLAT.findall(text)
-        tokens = (_FLAT.sub("", text) if flats else text).split()
-        numbers = [i for i, token in enumerate(tokens) if _NUMBER.fullmatch(token)]
-        house = ""
-        if self.has_houses and numbers:
-            # In "3/12 High Street" and "Hauptstraße 12/3" it is the one beside a name.
-            words = set(range(len(tokens))).difference(numbers)
-            at = next((i for i in numbers if {i - 1, i + 1} & words), numbers[0])
-            house, tokens[at] = tokens[at], ""
-            numbers.remove(at)
-        for at in numbers:
-            # After a word it belongs to a name, as in "Avenue 3" or "Dublin 4".
-            if at and tokens[at - 1].isalpha():
-                tokens[at - 1] += "-" + tokens[at]
-            elif self.has_houses:
-                flats.append(tokens[at])
-            else:
-                continue
-            tokens[at] = ""
-        if flats and not house:
-            house = flats.pop()
-        return " ".join(filter(None, tokens)), house, " ".join(flats)
+    def _split(self, texts: list[str]) -> list[tuple[str, str, str]]:
+        return parse_each_once(_split_all_numbers, texts, self.has_houses)
+
+    def _spell(self, named: Sequence[str]) -> list[list[str]]:
+        """Return the words of each street, in its known spelling and in order."""
+        streets = [sorted(set(text.split()) - self.ignored) for text in named]
+        return list(map(self._order, self.abbreviations.respell(streets)))
 
     def _order(self, words: list[str]) -> list[str]:
         """Sort words from the broadest to the narrowest. Unseen ones come last."""
@@ -204,13 +188,12 @@ class TextField:
 
     def read(self, column: pd.Series) -> Reading:
         """Read the areas, the words and the numbers."""
-        codes, texts = parse_once(_distinct, column)
+        codes, texts = _distinct(column)
         texts, postcodes = self._split_codes(texts)
         reading = _read_codes(codes, postcodes) if postcodes else Reading()
-        named, houses, flats = zip(*map(self._split_numbers, texts), strict=True)
+        named, houses, flats = zip(*self._split(texts), strict=True)
         street_of, distinct = pd.factorize(np.array(named, dtype=object))
-        streets = [sorted(set(text.split()) - self.ignored) for text in distinct]
-        streets = list(map(self._order, self.abbreviations.respell(streets)))
+        streets = parse_each_once(self._spell, distinct.tolist())
         self._read_words(reading, street_of[codes], streets)
         reading.number = _values(houses)[codes]
         reading.numbers = [hash_text(houses)[codes], hash_text(flats)[codes]]
@@ -234,6 +217,45 @@ class TextField:
             filled = np.arange(_MAX_WORDS) < lengths[:, None]
             words[filled] = hash_text(word for one in streets for word in one)
             reading.words = words[:, : lengths.max()][codes]
+
+
+def _split_all_numbers(
+    texts: Sequence[str], has_houses: bool
+) -> list[tuple[str, str, str]]:
+    return [_split_numbers(text, has_houses) for text in texts]
+
+
+def _split_numbers(text: str, has_houses: bool) -> tuple[str, str, str]:
+    """Return an address's names, the house's number, and the flat's."""
+    tokens, flats = text.split(), []
+    if not names.FLAT.isdisjoint(tokens):
+        tokens, flats = _FLAT.sub("", text).split(), _FLAT.findall(text)
+    numbers = [
+        at
+        for at, token in enumerate(tokens)
+        if token[0].isdigit() and _NUMBER.fullmatch(token)
+    ]
+    house = ""
+    if has_houses and numbers:
+        at = numbers[0]
+        if len(numbers) > 1:
+            # In "3/12 High Street" and "Hauptstraße 12/3" it is the one beside a name.
+            words = set(range(len(tokens))).difference(numbers)
+            at = next((i for i in numbers if {i - 1, i + 1} & words), at)
+        house, tokens[at] = tokens[at], ""
+        numbers.remove(at)
+    for at in numbers:
+        # After a word it belongs to a name, as in "Avenue 3" or "Dublin 4".
+        if at and tokens[at - 1].isalpha():
+            tokens[at - 1] += "-" + tokens[at]
+        elif has_houses:
+            flats.append(tokens[at])
+        else:
+            continue
+        tokens[at] = ""
+    if flats and not house:
+        house = flats.pop()
+    return " ".join(filter(None, tokens)), house, " ".join(flats)
 
 
 def _values(numbers: Sequence[str]) -> np.ndarray:

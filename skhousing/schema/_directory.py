@@ -85,13 +85,15 @@ def _majorities(
 ) -> dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Return each area's keys with a usual answer, in order, with it and its share."""
     codes, distinct = pd.factorize(answers, sort=True)
-    sales = pd.Series(weights / unit_weight(weights))
+    weights = weights / unit_weight(weights)
     majorities = {}
     for name, area in areas.items():
-        counts = sales.groupby([area.keys, codes]).sum()
+        places, keys = pd.factorize(area.keys)
+        which, pairs = pd.factorize(places * len(distinct) + codes)
+        place, usual = np.divmod(pairs, len(distinct))
         # One sale more, so that a street with one sale counts for less than a town.
-        shares = counts / (counts.groupby(level=0).transform("sum") + 1)
-        shares = shares[shares >= _MIN_AGREEMENT].drop(0, errors="ignore")
-        keys, usual = (shares.index.get_level_values(i).to_numpy() for i in range(2))
-        majorities[name] = keys, distinct[usual], shares.to_numpy()
+        shares = np.bincount(which, weights) / (np.bincount(places, weights) + 1)[place]
+        kept = np.flatnonzero((shares >= _MIN_AGREEMENT) & (keys[place] != 0))
+        kept = kept[np.argsort(keys[place[kept]])]
+        majorities[name] = keys[place[kept]], distinct[usual[kept]], shares[kept]
     return majorities

@@ -141,7 +141,8 @@ class RowKeys:
 
     def distance(self, other: Self) -> np.ndarray:
         """Return the straight line between rows in metres, or NaN."""
-        return np.linalg.norm(self.points - other.points, axis=-1)
+        steps = np.moveaxis(self.points - other.points, -1, 0)
+        return np.sqrt(sum(step * step for step in steps))
 
     def is_same_sale(self, other: Self) -> np.ndarray:
         """Mark the rows that may be one sale.

@@ -94,7 +94,8 @@ def _why_text(column: pd.Series) -> str | None:
     name = str(column.name)
     if find_containers(column).any():
         return "its cells are lists" if holds_lists(column) else None
-    if len(cells := _sample(column)) <= _FEW_VALUES:
+    cells = _sample(column)
+    if len(cells) <= _FEW_VALUES or all(map(str.isdecimal, cells)):
         return None
     if names.is_address(name) or names.is_place(name):
         return None

@@ -10,7 +10,7 @@ from skhousing.schema.numerals import fold
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 _ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'’]")
 # Python does not count the vowel signs of Indian scripts, or of Thai, as letters.
-_NOT_IN_WORDS = re.compile("[^\\w\u0900-\u0e7f\n.]+|_")
+_NOT_IN_WORDS = re.compile("[^\\w \u0900-\u0e7f\n.]+|_")
 _BREAKS = re.compile("[.,;:!?|()、。]")
 
 

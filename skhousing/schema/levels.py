@@ -12,22 +12,24 @@ from skhousing._utils.keys import hash_text
 from skhousing._utils.locales import fold
 
 MISSING = "(missing)"
+_BOOLEANS = bool, np.bool_
 _WHOLE = re.compile(r"-?\d+\.0+")
 
 
 def _level(value: Any) -> str:
     """Name a value's level."""
-    if isinstance(value, bool | np.bool_):
-        value = int(value)
-    text = str(value)
-    return text.partition(".")[0] if _WHOLE.fullmatch(text) else text or MISSING
+    text = str(int(value) if isinstance(value, _BOOLEANS) else value)
+    if "." in text and _WHOLE.fullmatch(text):
+        return text.partition(".")[0]
+    return text or MISSING
 
 
 def factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Return each row's position in a list of level names, which may repeat."""
     codes, values = pd.factorize(as_text(column) if holds_lists(column) else column)
+    name = str if values.dtype.kind in "iu" else _level
     # A gap has the code -1, and so picks the last name.
-    return codes, [*map(_level, values.tolist()), MISSING]
+    return codes, [*map(name, values.tolist()), MISSING]
 
 
 def merge_spellings(text: pd.Series, codes: np.ndarray) -> pd.Series:

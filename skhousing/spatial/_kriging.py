@@ -5,15 +5,21 @@ likeness, nearness in place and time, a local slope on quality, being the same p
 and noise. Each kernel's variance is fitted by predicting sales from their neighbours.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from functools import reduce
+from operator import iadd
 from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
 
+from skhousing.spatial._cholesky import solve_stacked, upper_triangle
+
 # The ranges, in typical distances to the last neighbour, run from a district down to
-# the house next door. Each is a quarter of the one before.
-_LONGEST_RANGE, _N_RANGES, _RANGE_RATIO = 20.0, 4, 4
+# the house next door. Each is a quarter of the one before, so its correlations are the
+# fourth powers of that one's.
+_LONGEST_RANGE, _N_RANGES = 20.0, 4
 # Correlation halves for each standard deviation of difference in the features.
 _LIKENESS_DECAY = 0.7
 _MEMORY = 1.5  # years over which a local movement of prices fades
@@ -27,8 +33,8 @@ _SEARCH = {"maxiter": 20, "ftol": 1e-4}  # the weights need only rough variances
 # Floors on the noise, as shares of all the variances and of each sale's own, that keep
 # the covariances positive definite in single precision.
 _MIN_NOISE, _JITTER = 0.005, 1e-3
-# Correlations are floored at exp(-30), because subnormal numbers are slow.
-_MAX_EXPONENT = 30
+# Added to each correlation, as its fourth power would be slow if it were subnormal.
+_MIN_CORRELATION = np.float32(1e-9)
 
 
 @dataclass
@@ -40,8 +46,8 @@ class Sites:
     years: np.ndarray
     ids: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Sites":
-        return Sites(*(getattr(self, field.name)[rows] for field in fields(self)))
+    def __getitem__(self, rows: np.ndarray) -> "Sites":
+        return Sites(*(getattr(self, one.name).take(rows, 0) for one in fields(self)))
 
     def with_neighbors(self, neighbors: Self) -> "Sites":
         """Put each row in front of its own neighbours."""
@@ -51,42 +57,56 @@ class Sites:
         return Sites(*(np.concatenate([a[:, None], b], axis=1) for a, b in pairs))
 
 
-def _distances(vectors: np.ndarray) -> np.ndarray:
-    """Return the distances between all pairs in each stack of vectors."""
-    vectors = (vectors - vectors[:, 1:2]).astype(np.float32)
-    lengths = np.einsum("ijk,ijk->ij", vectors, vectors)[..., None]
-    ones = np.ones_like(lengths)
-    left = np.concatenate([-2 * vectors, lengths, ones], axis=2)
-    right = np.concatenate([vectors, ones, lengths], axis=2)
-    squares = left @ np.ascontiguousarray(right.transpose(0, 2, 1))
+def _pair_up(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values of the first and of the second sale in each pair."""
+    first, second = upper_triangle(values.shape[1])
+    values = np.ascontiguousarray(values.T)
+    return values[first], values[second]
+
+
+def _gaps(values: np.ndarray) -> np.ndarray:
+    """Return the difference within each pair, in single precision."""
+    first, second = _pair_up((values - values[:, 1:2]).astype(np.float32))
+    return np.subtract(first, second, out=first)
+
+
+def _unlikeness(scores: np.ndarray) -> np.ndarray:
+    """Return the distance within each pair. Products are quicker for many columns."""
+    scores = scores - scores[:, 1:2]
+    products = scores @ np.ascontiguousarray(scores.transpose(0, 2, 1))
+    squares = np.add(*_pair_up(np.einsum("ijj->ij", products)))
+    squares -= 2 * products.transpose(1, 2, 0)[upper_triangle(scores.shape[1])]
     return np.sqrt(np.abs(squares, out=squares), out=squares)
 
 
-def _decay(exponents: np.ndarray) -> np.ndarray:
-    return np.exp(-np.minimum(exponents, _MAX_EXPONENT))
+def _decay(distances: np.ndarray, rate: float) -> np.ndarray:
+    correlations = distances * np.float32(-rate)
+    np.exp(correlations, out=correlations)
+    correlations += _MIN_CORRELATION
+    return correlations
 
 
-def _kernels(sites: Sites, radius: float) -> list[np.ndarray]:
-    """Return each kernel's correlations, of shape (rows, 1 + k, 1 + k)."""
-    distances = _distances(sites.points / (_LONGEST_RANGE * radius))
-    near = [_decay(_RANGE_RATIO**step * distances) for step in range(_N_RANGES)]
-    kernels = near.copy()
+def _kernels(sites: Sites, radius: float) -> Iterator[np.ndarray]:
+    """Yield each kernel's correlations, with a row for each pair of sales."""
+    squares = reduce(iadd, (_gaps(axis.T) ** 2 for axis in sites.points.T))
+    near = [_decay(np.sqrt(squares), 1 / (_LONGEST_RANGE * radius))]
+    while len(near) < _N_RANGES:
+        near.append((near[-1] ** 2) ** 2 + _MIN_CORRELATION)
+    yield from near
     if sites.likeness.size:
-        alike = _decay(_LIKENESS_DECAY * _distances(sites.likeness))
-        kernels += [alike * kernel for kernel in near[1:]]
-        quality = sites.likeness.sum(axis=2, keepdims=True).astype(np.float32)
-        kernels.append(quality * quality.transpose(0, 2, 1) * near[1])
+        alike = _decay(_unlikeness(sites.likeness), _LIKENESS_DECAY)
+        yield from (alike * kernel for kernel in near[1:])
+        quality = np.einsum("ijk->ij", sites.likeness)
+        yield np.multiply(*_pair_up(quality)) * near[1]
     if sites.years.size:
-        years = ((sites.years - sites.years[:, 1:2]) / _MEMORY).astype(np.float32)
-        recent = _decay(np.abs(years - years.transpose(0, 2, 1)))
-        kernels += [recent * near[1], recent * near[3]]
+        recent = _decay(np.abs(_gaps(sites.years[..., 0])), 1 / _MEMORY)
+        yield from (recent * near[1], recent * near[3])
     if sites.ids.size:
-        kernels.append(sites.ids == sites.ids.transpose(0, 2, 1))
-    return kernels
+        yield np.equal(*_pair_up(sites.ids[..., 0]))
 
 
 def _solve(
-    kernels: list[np.ndarray] | np.ndarray,
+    covariances: np.ndarray,
     variances: np.ndarray,
     counts: np.ndarray,
     extra: np.ndarray | None = None,
@@ -97,27 +117,26 @@ def _solve(
     of ``variances`` is the noise. The first solution is the kriging weights, and any
     second is for the right-hand side ``extra``.
     """
-    total = np.zeros(kernels[0].shape, dtype=np.float32)
-    for kernel, variance in zip(kernels, variances[:-1], strict=True):
-        total += np.float32(variance) * kernel
+    own, toward, among = np.split(covariances, [1, 1 + counts.shape[1]])
     noise = variances[-1] + _MIN_NOISE * variances.sum()
-    used = counts > 0
-    among, toward = total[:, 1:, 1:].astype(float), total[:, 1:, 0] * used
-    rows, absent = np.nonzero(~used)
-    among[rows, absent], among[rows, :, absent] = 0, 0
-    diagonal = np.einsum("ijj->ij", among)
-    diagonal += noise / np.where(used, counts, 1) + _JITTER * diagonal
-    right = toward[..., None] if extra is None else np.stack([toward, extra * used], 2)
-    solutions = np.linalg.solve(among, right)
-    explained = (solutions[..., 0] * toward).sum(axis=1)
-    return solutions, np.maximum(total[:, 0, 0] - explained, 0) + noise
+    first, second = upper_triangle(counts.shape[1])
+    # A neighbour with infinite noise gets a weight of exactly zero.
+    with np.errstate(divide="ignore"):
+        diagonal = noise / counts.T + _JITTER * among[first == second]
+    right = toward[:, None] if extra is None else np.stack([toward, extra.T], axis=1)
+    solutions = solve_stacked(among, diagonal, right)
+    explained = sum(solutions[:, 0] * toward)
+    error_variances = np.maximum(own[0] - explained, 0) + noise
+    return solutions.transpose(2, 0, 1), error_variances
 
 
 def krige(
     sites: Sites, counts: np.ndarray, radius: float, variances: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the weights of each row's neighbours, and the variance that is left."""
-    solutions, error_variances = _solve(_kernels(sites, radius), variances, counts)
+    shares = zip(variances[:-1], _kernels(sites, radius), strict=True)
+    covariances = reduce(iadd, (np.float32(share) * one for share, one in shares))
+    solutions, error_variances = _solve(covariances, variances, counts)
     return solutions[..., 0], error_variances
 
 
@@ -129,14 +148,19 @@ def fit_variances(
     weights: np.ndarray,
 ) -> np.ndarray:
     """Fit the kernels' variances. ``values`` has each sale, then its neighbours."""
-    kernels = np.array(_kernels(sites, radius), dtype=np.float32)
+    kernels = np.array(list(_kernels(sites, radius)), dtype=np.float32)
+    by_kernel = kernels.reshape(len(kernels), -1)
+    first, second = upper_triangle(values.shape[1])
     start = np.log([_START_KERNEL] * len(kernels) + [_START_NOISE])
     own, others = values[:, 0], values[:, 1:]
     noises = np.column_stack([np.ones(len(own)), 1 / np.where(counts > 0, counts, 1)])
 
     def loss(log_variances: np.ndarray) -> tuple[float, np.ndarray]:
         variances = np.exp(log_variances)
-        solutions, error_variances = _solve(kernels, variances, counts, others)
+        covariances = variances[:-1].astype(np.float32) @ by_kernel
+        solutions, error_variances = _solve(
+            covariances.reshape(kernels[0].shape), variances, counts, others
+        )
         errors = own - (solutions[..., 0] * others).sum(axis=1)
         excess = errors**2 / error_variances / _DEGREES_OF_FREEDOM
         losses = np.log(error_variances) + (_DEGREES_OF_FREEDOM + 1) * np.log1p(excess)
@@ -151,11 +175,13 @@ def fit_variances(
         u = np.insert(-solutions[..., 0], 0, 1, axis=1)
         a = np.insert(solutions[..., 1], 0, 0, axis=1)
         v = by_prediction[:, None] * a + by_variance[:, None] * u
-        outer = u.astype(np.float32)[:, :, None] * v.astype(np.float32)[:, None]
-        by_noise = (u * v * noises).sum()
-        gradient = np.append(
-            kernels.reshape(len(kernels), -1) @ outer.ravel(), by_noise
+        (u_first, u_second), (v_first, v_second) = (
+            _pair_up(one.astype(np.float32)) for one in (u, v)
         )
+        by_pair = u_first * v_second + u_second * v_first
+        by_pair[first == second] /= 2
+        by_noise = (u * v * noises).sum()
+        gradient = np.append(by_kernel @ by_pair.ravel(), by_noise)
         gradient = variances * (gradient + _MIN_NOISE * by_noise)
 
         deviation = (log_variances - start) / _PRIOR_SD

@@ -1,6 +1,7 @@
 """Each home's neighbouring sales, with the weight that each deserves."""
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -23,7 +24,8 @@ _CLIP_SD = 3.0
 # that the order of the rows leaves in the values.
 _DECIMALS = 5
 _MIN_ROWS_PER_THREAD = 512  # fewer do not repay starting it
-_BLOCK = 128  # rows whose covariances fit in the processor's cache
+# Pairs of sales in a block of homes. With fewer, threads would queue for the GIL.
+_BLOCK_PAIRS = 500_000
 
 
 @dataclass
@@ -148,10 +150,11 @@ class NeighborSearch:
             return result
         result.variances[:] = self.variances.sum()
         placed = np.flatnonzero(~np.isnan(homes.points[:, 0]))
+        size = _BLOCK_PAIRS // comb(self.width + 2, 2)
 
         def fill(rows: np.ndarray) -> None:
-            for start in range(0, len(rows), _BLOCK):
-                block = rows[start : start + _BLOCK]
+            for start in range(0, len(rows), size):
+                block = rows[start : start + size]
                 groups, found, counts, metres = self._gather(homes[block], keys[block])
                 result.sales[block], result.distances[block] = self.rows[found], metres
                 result.counts[block] = counts

@@ -55,7 +55,7 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_neighbors : int, default=35
+    n_neighbors : int, default=30
         Number of nearby sales for each home. 0 uses none.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
         1 makes the prediction rise with a column, and -1 fall, exactly.
@@ -115,7 +115,7 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_neighbors: int = 35,
+        n_neighbors: int = 30,
         *,
         monotonic_cst: Any = None,
         n_jobs: int | None = None,

@@ -23,7 +23,7 @@ _TREE_PARAMETERS = {
     "base_score": 0.0,
     "gamma": 3.0,
     "max_bin": 128,
-    "subsample": 0.5,
+    "subsample": 0.8,
 }
 # A leaf must hold one in this many sales, within limits, and is shrunk by as many.
 _SALES_PER_LEAF_SALE, _LEAF_SALES = 300, (3, 10)
@@ -45,9 +45,9 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_estimators : int, default=500
+    n_estimators : int, default=200
         Number of trees.
-    learning_rate : float, default=0.025
+    learning_rate : float, default=0.06
         The share of each tree that is added.
     max_depth : int, default=7
         The depth of each tree.
@@ -108,9 +108,9 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_estimators: int = 500,
+        n_estimators: int = 200,
         *,
-        learning_rate: float = 0.025,
+        learning_rate: float = 0.06,
         max_depth: int = 7,
         monotonic_cst: Any = None,
         standardize: bool = True,

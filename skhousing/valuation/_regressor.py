@@ -70,14 +70,14 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         :class:`~skhousing.schema.ScreeningWarning` says what was left out.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
         1 makes the price rise with a column, and -1 fall, exactly.
-    n_neighbors : int, default=35
+    n_neighbors : int, default=30
         Number of nearby sales for each home. 0 uses none.
     booster : estimator, None or False, default=None
         A regressor that takes NaN, in place of the
         :class:`~skhousing.HuberBoostingRegressor`. False leaves out boosting.
-    n_estimators : int, default=500
+    n_estimators : int, default=200
         Number of trees in each default booster.
-    learning_rate : float, default=0.025
+    learning_rate : float, default=0.06
         Their learning rate.
     max_depth : int, default=7
         Their depth.
@@ -145,10 +145,10 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         schema: Schema | None = None,
         screen: bool = True,
         monotonic_cst: Any = None,
-        n_neighbors: int = 35,
+        n_neighbors: int = 30,
         booster: Any = None,
-        n_estimators: int = 500,
-        learning_rate: float = 0.025,
+        n_estimators: int = 200,
+        learning_rate: float = 0.06,
         max_depth: int = 7,
         additive_share: float = 0.4,
         random_state: Any = 0,
