@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Real
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -112,3 +112,12 @@ def check_fraction(value: float, name: str) -> None:
     check_scalar(value, name, Real)
     if not 0 < value < 1:
         raise ValueError(f"{name} must lie between 0 and 1, such as 0.9; got {value}.")
+
+
+def refuse_other_rows() -> NoReturn:
+    """Raise for inference on rows that do not give the model's own fit."""
+    raise ValueError(
+        "The model was not fitted on these rows. Give the X, y and sample_weight of "
+        "its fit. A step that encodes columns by their prices also causes this, and "
+        "would make the tests wrong: one-hot encode them instead."
+    )

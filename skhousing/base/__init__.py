@@ -7,7 +7,11 @@ estimator needs only the protocol's method. It inherits from nothing.
 """
 
 from skhousing.base._contributions import Contributions
-from skhousing.base._explain import predict_contributions, trace_contributions
+from skhousing.base._explain import (
+    output_names,
+    predict_contributions,
+    trace_contributions,
+)
 from skhousing.base._models import (
     find_part,
     fits_log_prices,
@@ -22,6 +26,7 @@ from skhousing.base._protocols import (
     BLANK_EFFECT,
     SupportsContributions,
     SupportsCurves,
+    SupportsInference,
     SupportsIntervals,
     SupportsPartitions,
     SupportsPhrases,
@@ -39,6 +44,7 @@ __all__ = [
     "Partitions",
     "SupportsContributions",
     "SupportsCurves",
+    "SupportsInference",
     "SupportsIntervals",
     "SupportsPartitions",
     "SupportsPhrases",
@@ -52,6 +58,7 @@ __all__ = [
     "fits_log_prices",
     "has_intervals",
     "highest_level",
+    "output_names",
     "predict_contributions",
     "predict_with_interval",
     "predict_with_uncertainty",

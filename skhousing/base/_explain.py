@@ -104,13 +104,36 @@ def _trace(
     return found
 
 
-def _output_names(step: Any, X: TableLike, output: TableLike) -> list[str] | None:
-    if has_names(output) or output is X:
+def output_names(
+    step: Any, input_names: Sequence[str], output: TableLike
+) -> list[str] | None:
+    """Name the columns that a transformer gave.
+
+    Parameters
+    ----------
+    step : transformer
+        It is fitted.
+    input_names : sequence of str
+        The names of the columns that it was given.
+    output : array-like or DataFrame
+        What it made of them.
+
+    Returns
+    -------
+    names : list of str or None
+        None if neither the output nor the step has any.
+    """
+    if has_names(output):
         return column_names(output)
     try:
-        return list(step.get_feature_names_out(column_names(X)))
+        return list(step.get_feature_names_out(input_names))
     except AttributeError:  # The step has no such method, or a part of it has none.
         return None
+
+
+def _output_names(step: Any, X: TableLike, output: TableLike) -> list[str] | None:
+    names = column_names(X)
+    return names if output is X else output_names(step, names, output)
 
 
 def _sources(outputs: Sequence[str], inputs: Sequence[str]) -> dict[str, str]:

@@ -134,6 +134,20 @@ class SupportsPhrases(Protocol):
 
 
 @runtime_checkable
+class SupportsInference(Protocol):
+    """A regressor that can tell its effects from chance."""
+
+    def tabulate_effects(
+        self, X: TableLike, y: ArrayLike, **options: Any
+    ) -> pd.DataFrame:
+        """Return a row for each effect, given the rows that it was fitted on.
+
+        The options are ``cov_type``, ``groups``, ``sample_weight`` and
+        ``confidence_level``. See :func:`skhousing.inspection.summarize`.
+        """
+
+
+@runtime_checkable
 class SupportsTerms(Protocol):
     """An additive model, whose terms tell which sales are like a home."""
 

@@ -9,27 +9,24 @@ from scipy import sparse, stats
 from skhousing._utils.columns import from_days
 from skhousing._utils.validation import check_fraction
 from skhousing.gam._cross_products import sparse_basis
-from skhousing.gam._design import Design, row_blocks
+from skhousing.gam._design import row_blocks
 from skhousing.gam._estimates import Estimates
-from skhousing.gam._family import Family
 from skhousing.schema.levels import MISSING
 
 _BLOCK = 2048  # rows; each needs a dense row as wide as the coefficients
 
 
 def band(
-    design: Design,
     fit: Estimates,
-    family: Family,
     columns: Sequence[np.ndarray],
     confidence_level: float,
     only: int | None = None,
 ) -> np.ndarray:
     """Return the estimate, low and high of the whole model, or of one term."""
     check_fraction(confidence_level, "confidence_level")
-    freedom = max(fit.n_observations - fit.edf.sum() - 1, 1)
+    design, (root, level_variances) = fit.design, fit.covariance
     tail = (1 + confidence_level) / 2
-    critical = stats.t.ppf(tail, np.inf if family.known_scale else freedom)
+    critical = stats.t.ppf(tail, np.inf if fit.known_scale else fit.residual_freedom)
     place = slice(None) if only is None else list(design)[only][1]
     terms = design.terms if only is None else [design.terms[only]]
     result = np.empty((len(columns[0]), 3))
@@ -38,24 +35,21 @@ def band(
         if only is None:
             parts.append(sparse.csr_array(np.ones((rows.stop - rows.start, 1))))
         basis = sparse.hstack(parts, format="csr")
-        variance = ((basis @ fit.root[place]) ** 2).sum(axis=1)
-        margin = critical * np.sqrt(
-            variance + basis.power(2) @ fit.level_variances[place]
-        )
+        variance = ((basis @ root[place]) ** 2).sum(axis=1)
+        margin = critical * np.sqrt(variance + basis.power(2) @ level_variances[place])
         estimate = basis @ fit.coef[place]
         result[rows] = np.column_stack([estimate, estimate - margin, estimate + margin])
     return result
 
 
 def term_curve(
-    design: Design,
     fit: Estimates,
-    family: Family,
     name: str,
     confidence_level: float,
     n_points: int,
 ) -> pd.DataFrame:
     """Tabulate a term over its levels, or over even steps along its basis."""
+    design = fit.design
     index = [term.name for term in design.terms].index(name)
     margins = design.terms[index].margins
     axes, labels = [], {}
@@ -79,7 +73,7 @@ def term_curve(
     )
     for margin, grid in zip(margins, np.meshgrid(*axes, indexing="ij"), strict=True):
         columns[margin.position] = grid.ravel()
-    bounds = band(design, fit, family, columns, confidence_level, index)
+    bounds = band(fit, columns, confidence_level, index)
     return pd.concat(
         [curve, pd.DataFrame(bounds, columns=["effect", "low", "high"])], axis=1
     )

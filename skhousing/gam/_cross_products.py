@@ -24,6 +24,7 @@ class CrossProducts:
     mixed: np.ndarray  # S'WD
     wide: sparse.csr_array  # S'WS
     deviance: float = 0.0
+    saturated: float = 0.0  # see Family.saturated
 
     def __add__(self, other: Self) -> "CrossProducts":
         return CrossProducts(
@@ -31,6 +32,7 @@ class CrossProducts:
             self.mixed + other.mixed,
             self.wide + other.wide,
             self.deviance + other.deviance,
+            self.saturated + other.saturated,
         )
 
 

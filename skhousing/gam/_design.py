@@ -12,7 +12,7 @@ from skhousing._utils.columns import to_floats
 from skhousing.gam._basis import Margin, Term
 from skhousing.gam._knots import place_knots
 from skhousing.gam._profile import Histogram, Profile
-from skhousing.schema.levels import encode_levels, sort_levels
+from skhousing.schema.levels import MISSING, encode_levels, sort_levels
 
 # The factor with the most levels is solved apart and keeps them all.
 _MAX_OTHER_LEVELS = 1000
@@ -126,6 +126,11 @@ class Design:
         if len(term.margins) == 1:
             return [term.name]
         return [self.names[margin.position] for margin in term.margins]
+
+    def label(self, term: Term) -> str:
+        """Name a term, and tell the one of a column's gaps from the column's own."""
+        is_of_gaps = term.margins[0].position >= len(self.names)
+        return f"{term.name} {MISSING}" if is_of_gaps else term.name
 
     def encode(self, table: pd.DataFrame) -> list[np.ndarray]:
         """Return the encoded columns, or zeros for those that the table leaves out."""

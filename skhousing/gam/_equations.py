@@ -20,7 +20,7 @@ class NormalEquations:
     """
 
     def __init__(self, design: Design, sums: CrossProducts) -> None:
-        self.design = design
+        self.design, self.deviance = design, sums.deviance
         terms = design.terms
         narrow = [i for i, term in enumerate(terms) if not is_wide(term)]
         wide = [i for i, term in enumerate(terms) if is_wide(term)]

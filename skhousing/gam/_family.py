@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import gammaln, xlogy
 
 from skhousing._utils.validation import check_option, describe_rows
 
@@ -14,6 +15,9 @@ _DEFAULT_LINKS = {
     "poisson": "log",
     "binomial": "logit",
 }
+# The variance is this power of the mean, times the scale.
+_VARIANCE_POWERS = {"normal": 0, "gamma": 2, "inv_gauss": 3}
+_MIN_SCALE = 1e-300  # so that an exact fit has a finite likelihood
 _LINKS = ["auto", "identity", "log", "logit", "inverse", "inv_squared"]
 
 
@@ -83,6 +87,15 @@ class Family:
         distribution, link = self._objects()
         return link.mu(linear, distribution)
 
+    def deviance(
+        self, y: np.ndarray, mean: np.ndarray, weights: np.ndarray | None
+    ) -> float:
+        """Return the deviance, which for least squares is the sum of squares."""
+        distribution = self._objects()[0]
+        return float(
+            distribution.deviance(y, mean, weights=weights, scaled=False).sum()
+        )
+
     def linearize(
         self, y: np.ndarray, linear: np.ndarray, weights: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray, float]:
@@ -93,11 +106,33 @@ class Family:
             slope = link.gradient(mean, distribution)
             response = linear + (y - mean) * slope
             working = 1 / (slope**2 * distribution.V(mu=mean, weights=weights))
-            deviance = distribution.deviance(
-                y, mean, weights=weights, scaled=False
-            ).sum()
+            deviance = self.deviance(y, mean, weights)
         if not (
             np.isfinite(deviance + response + working).all() and working.min() >= 0
         ):
             return linear, np.ones(len(y)), np.inf
-        return response, working, float(deviance)
+        return response, working, deviance
+
+    def saturated(self, y: np.ndarray, weights: np.ndarray | None) -> float:
+        """Sum the part of an exact fit's log likelihood that is free of the scale."""
+        if self.distribution == "poisson":
+            terms = xlogy(y, y) - y - gammaln(y + 1)
+        elif self.distribution == "binomial":
+            terms = xlogy(y, y) + xlogy(1 - y, 1 - y)
+        else:
+            terms = xlogy(-_VARIANCE_POWERS[self.distribution] / 2, y)
+        return float(terms.sum() if weights is None else weights @ terms)
+
+    def log_likelihood(
+        self, saturated: float, n_observations: float, deviance: float
+    ) -> float:
+        """Return the log likelihood, with the mean deviance as any unknown scale."""
+        if self.known_scale:
+            return float(saturated - deviance / 2)
+        scale = max(deviance / n_observations, _MIN_SCALE)
+        if self.distribution == "gamma":
+            shape = 1 / scale
+            constant = xlogy(shape, shape) - shape - gammaln(shape)
+        else:
+            constant = -np.log(2 * np.pi * scale) / 2
+        return float(saturated + n_observations * (constant - 1 / 2))

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -12,9 +13,9 @@ from skhousing.gam._binned import binned_cross_products
 from skhousing.gam._cross_products import CrossProducts, cross_products
 from skhousing.gam._design import Design
 from skhousing.gam._equations import NormalEquations, PenalizedSolution
-from skhousing.gam._estimates import Estimates
+from skhousing.gam._estimates import Estimates, centre_coefficients
 from skhousing.gam._family import Family
-from skhousing.gam._monotone import constrain, remove_dips
+from skhousing.gam._monotone import constrain
 from skhousing.gam._profile import Profile
 from skhousing.gam._smoothing import Smoothing
 
@@ -56,9 +57,9 @@ class WorkingProblem:
         linear = np.full(len(y), self.origin)
         if self.coef is not None:
             linear += self.design.predict(columns, self.coef)
-        response, weights, deviance = self.family.linearize(y, linear, weights)
-        sums = cross_products(self.design, columns, response - self.origin, weights)
-        sums.deviance = deviance
+        response, working, deviance = self.family.linearize(y, linear, weights)
+        sums = cross_products(self.design, columns, response - self.origin, working)
+        sums.deviance, sums.saturated = deviance, self.family.saturated(y, weights)
         return sums
 
 
@@ -90,7 +91,7 @@ def fit_design(
                 equations, solution, coef, converged = state
                 if converged or n_iter == max_iter:
                     break
-        fit = _summarize(equations, solution, smoothing, coef, n_iter)
+        edf = _count_freedom(equations, solution)
     if not (converged and smoothing.converged):
         warnings.warn(
             f"GAMRegressor did not converge in max_iter={max_iter} iterations. Raise "
@@ -98,8 +99,29 @@ def fit_design(
             ConvergenceWarning,
             stacklevel=4,
         )
-    fit.coef[-1] += start.origin
-    return fit
+    n_observations, squares = profile.n_observations, equations.squared_error(coef)
+    deviance, null_deviance = equations.deviance, sums.deviance
+    if family.is_least_squares:
+        deviance, null_deviance = squares, equations.squares
+    likelihood = partial(family.log_likelihood, sums.saturated, n_observations)
+    residual_freedom = max(n_observations - edf.sum() - 1, 1)
+    coef = centre_coefficients(equations, equations.unrotate(coef))
+    coef[-1] += start.origin
+    return Estimates(
+        coef=coef,
+        equations=equations,
+        penalty=solution.penalty,
+        lam=smoothing.lam[: 2 * len(design.terms)].reshape(-1, 2),
+        edf=edf,
+        scale=1.0 if family.known_scale else float(squares / residual_freedom),
+        known_scale=family.known_scale,
+        n_observations=n_observations,
+        n_iter=n_iter,
+        deviance=float(deviance),
+        null_deviance=float(null_deviance),
+        log_likelihood=likelihood(deviance),
+        null_log_likelihood=likelihood(null_deviance),
+    )
 
 
 def _least_squares(
@@ -150,60 +172,11 @@ def _reweight(
         equations = NormalEquations(start.design, sums)
 
 
-def _summarize(
-    equations: NormalEquations,
-    solution: PenalizedSolution,
-    smoothing: Smoothing,
-    coef: np.ndarray,
-    n_iter: int,
-) -> Estimates:
-    design, n_observations = equations.design, smoothing.n_observations
+def _count_freedom(
+    equations: NormalEquations, solution: PenalizedSolution
+) -> np.ndarray:
+    """Return each term's effective degrees of freedom."""
     root, diagonal = solution.inverse_root()
     freedom = 1 - solution.penalty * (np.einsum("ij,ij->i", root, root) + diagonal)
-    edf = np.array(
-        [freedom[equations.places[i]].sum() for i in range(len(design.terms))]
-    )
-    scale = 1.0
-    if not smoothing.known_scale:
-        scale = equations.squared_error(coef) / max(n_observations - freedom.sum(), 1)
-    return Estimates(
-        coef=centre_coefficients(
-            design, equations.basis_means, equations.unrotate(coef)
-        ),
-        root=_centre(
-            design, equations.basis_means, equations.unrotate(root * np.sqrt(scale))
-        ),
-        level_variances=equations.unrotate(diagonal * scale),
-        basis_means=equations.basis_means,
-        lam=smoothing.lam[: 2 * len(design.terms)].reshape(-1, 2),
-        edf=edf.clip(min=0),
-        scale=float(scale),
-        n_observations=n_observations,
-        n_iter=n_iter,
-    )
-
-
-def centre_coefficients(
-    design: Design, basis_means: np.ndarray, coef: np.ndarray
-) -> np.ndarray:
-    """Centre each term, and make the monotone ones exactly so."""
-    coef = _centre(design, basis_means, coef)
-    remove_dips(design, coef)
-    return coef
-
-
-def _centre(design: Design, basis_means: np.ndarray, array: np.ndarray) -> np.ndarray:
-    """Make each term average zero, and an unseen level the average level, in place."""
-    for term, place in design:
-        block = array[place].reshape(*term.shape, -1)
-        weights = basis_means[place].reshape(term.shape)
-        for axis, margin in enumerate(term.margins):
-            by_level = np.moveaxis(weights, axis, 0).reshape(margin.n_bases, -1).sum(1)
-            if margin.degree == 0 and by_level[-1] == 0:
-                levels = np.moveaxis(block, axis, 0)
-                levels[-1] = np.tensordot(by_level, levels, 1)
-        array[place] = block.reshape(array[place].shape)
-        mean = basis_means[place] @ array[place]
-        array[place] -= mean
-        array[-1] += mean
-    return array
+    places = (equations.places[i] for i in range(len(equations.design.terms)))
+    return np.array([freedom[place].sum() for place in places]).clip(min=0)

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pygam import GAM, LinearGAM
-from pygam.distributions import DISTRIBUTIONS
+from pygam.distributions import DISTRIBUTIONS, InvGaussDist
 from pygam.links import LINKS
 from pygam.terms import FactorTerm, SplineTerm, TensorTerm, TermList
 from pygam.utils import b_spline_basis
@@ -19,8 +20,11 @@ from sklearn.exceptions import ConvergenceWarning
 from skhousing.gam._basis import Margin, Term
 from skhousing.gam._design import Design
 from skhousing.gam._estimates import Estimates
+from skhousing.gam._significance import Statistic, compute_statistics
 
 _CONSTRAINTS = {1: "monotonic_inc", -1: "monotonic_dec", 0: None}
+_JITTER = 1e-13  # of the largest variance
+_GCV_COST = 1.4  # of each degree of freedom, as in pyGAM, against GCV's undersmoothing
 
 
 class _SlopePenalty:
@@ -76,6 +80,61 @@ class _Tensor(_SlopePenalty, TensorTerm):
     """pyGAM's tensor product."""
 
 
+class _InverseGaussian(InvGaussDist):
+    """pyGAM's draws take the scale for its reciprocal, and so have the wrong spread."""
+
+    def sample(self, mu: np.ndarray) -> np.ndarray:
+        return np.random.wald(mu, 1 / self.scale)  # noqa: NPY002  It is pyGAM's stream.
+
+
+class _OwnInference:
+    """Keep pyGAM's p-values, which are known to be too small, out of a model."""
+
+    statistics_: dict[str, Any]
+    terms: TermList
+    distribution: Any
+    link: Any
+    _term_names: list[str]
+
+    def _estimate_p_values(self) -> list[float]:
+        """Give none, once pyGAM itself has fitted the model again."""
+        return [np.nan] * len(self.terms)
+
+    def summary(self) -> None:
+        """Print the fit's statistics and each term's test, under its column's name."""
+        found = self.statistics_
+        criterion = "UBRE" if found["GCV"] is None else "GCV"
+        overall = {
+            "Distribution": repr(self.distribution),
+            "Link Function": repr(self.link),
+            "Number of Samples": f"{found['n_samples']:,}",
+            "Effective DoF": f"{found['edof']:.4f}",
+            "Log Likelihood": f"{found['loglikelihood']:.4f}",
+            **{name: f"{found[name]:.4f}" for name in ("AIC", "AICc", criterion)},
+            "Scale": f"{found['scale']:.4f}",
+            "Pseudo R-Squared": f"{found['pseudo_r2']['explained_deviance']:.4f}",
+        }
+        places = [self.terms.get_coef_indices(i) for i in range(len(self.terms))]
+        # After its own fit to fewer rows than coefficients, pyGAM lacks some of these.
+        edof = pd.Series(found["edof_per_coef"])
+        terms = {
+            "Feature Function": [repr(term) for term in self.terms],
+            "Rank": [len(place) for place in places],
+            "EDoF": [edof.reindex(one).sum(skipna=False).round(1) for one in places],
+            "P > x": [f"{p_value:.2e}" for p_value in found["p_values"]],
+        }
+        tables = pd.Series(overall), pd.DataFrame(terms, self._term_names)
+        print(*(table.to_string() for table in tables), sep="\n\n")  # noqa: T201
+
+
+class _GAM(_OwnInference, GAM):
+    """pyGAM's model of any distribution."""
+
+
+class _LinearGAM(_OwnInference, LinearGAM):
+    """pyGAM's model of least squares."""
+
+
 def distribution_and_link(distribution: str, link: str) -> tuple[Any, Any]:
     """Return pyGAM's objects of these names."""
     return DISTRIBUTIONS[distribution](), LINKS[link]()
@@ -102,14 +161,12 @@ def _unfitted(
     pairs = zip(design.terms, lam.tolist(), strict=True)
     terms = TermList(*(_translate(term, *values) for term, values in pairs))
     if (distribution, link) == ("normal", "identity"):
-        return LinearGAM(terms, callbacks=["diffs"], **params)
-    return GAM(
-        terms,
-        distribution=distribution,
-        link=link,
-        callbacks=["diffs"],
-        **params,
-    )
+        gam = _LinearGAM(terms, callbacks=["diffs"], **params)
+    else:
+        family = _InverseGaussian() if distribution == "inv_gauss" else distribution
+        gam = _GAM(terms, distribution=family, link=link, callbacks=["diffs"], **params)
+    gam._term_names = [*map(design.label, design.terms), "intercept"]
+    return gam
 
 
 def solve(
@@ -141,24 +198,57 @@ def solve(
     return gam.coef_
 
 
-def fitted(design: Design, distribution: str, link: str, fit: Estimates) -> GAM:
+def fitted(fit: Estimates, distribution: str, link: str) -> GAM:
     """Return a pyGAM model in the state that fitting would leave it in."""
+    design = fit.design
     n_columns = len(design.names) + len(design.with_gaps)
     gam = _unfitted(design, distribution, link, fit.lam)
     gam._validate_params()
     gam._validate_data_dep_params(np.zeros((1, n_columns)))
     gam.coef_, gam.logs_ = fit.coef.copy(), defaultdict(list)
-    gam.distribution.scale = np.sqrt(fit.scale)
-    covariance = fit.root @ fit.root.T + np.diag(fit.level_variances)
-    sizes = np.array([term.n_coefs for term in design.terms], dtype=int)
-    edof = fit.edf.sum() + 1
-    gam.statistics_ = {
-        "n_samples": max(fit.n_observations, edof + 1),
+    # pyGAM reads the scale of a normal as its standard deviation.
+    gam.distribution.scale = fit.scale ** (0.5 if distribution == "normal" else 1)
+    gam.statistics_ = _statistics(fit) | {
         "m_features": n_columns,
-        "edof": edof,
-        "edof_per_coef": np.append(np.repeat(fit.edf / sizes, sizes), 1),
         "scale": gam.distribution.scale,
-        "cov": covariance,
-        "se": np.sqrt(np.diag(covariance)),
     }
     return gam
+
+
+def _statistics(fit: Estimates) -> dict[str, Any]:
+    """Return pyGAM's statistics, by its definitions but for the p-values."""
+    root, level_variances = fit.covariance
+    covariance = root @ root.T + np.diag(level_variances)
+    # It is singular, and NumPy warns of drawing from one that rounding has tipped over.
+    covariance[np.diag_indices_from(covariance)] += _JITTER * covariance.max()
+    errors = np.sqrt(np.diag(covariance))
+    sizes = np.array([term.n_coefs for term in fit.design.terms], dtype=int)
+    edof, likelihood = fit.total_edf, fit.log_likelihood
+    n_samples = np.float64(max(fit.n_observations, edof + 1))
+    # An exact fit, or one with hardly more rows than edof, has infinite statistics.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        deviance, cost = np.float64(fit.deviance), _GCV_COST * edof
+        aic = 2 * (edof + (not fit.known_scale) - likelihood)
+        null_likelihood = np.float64(fit.null_log_likelihood)
+        intercept = Statistic(np.full(2, (fit.coef[-1] / errors[-1]) ** 2), 1)
+        tests = [*compute_statistics(fit), intercept]
+        gcv = n_samples * deviance / (n_samples - cost) ** 2
+        return {
+            "n_samples": int(n_samples) if n_samples.is_integer() else n_samples,
+            "edof": edof,
+            "edof_per_coef": np.append(np.repeat(fit.edf / sizes, sizes), 1),
+            "cov": covariance,
+            "se": errors,
+            "loglikelihood": likelihood,
+            "deviance": deviance / fit.scale,
+            "AIC": aic,
+            "AICc": aic + 2 * (edof + 1) * (edof + 2) / (n_samples - edof - 2),
+            "GCV": None if fit.known_scale else gcv,
+            "UBRE": (deviance + 2 * cost) / n_samples - 1 if fit.known_scale else None,
+            "pseudo_r2": {
+                "explained_deviance": 1 - deviance / fit.null_deviance,
+                "McFadden": 1 - likelihood / null_likelihood,
+                "McFadden_adj": 1 - (likelihood - edof) / null_likelihood,
+            },
+            "p_values": [one.f_test(fit)[1] for one in tests],
+        }

@@ -28,11 +28,12 @@ from skhousing.base import Contributions, Partitions
 from skhousing.gam._bands import band, term_curve
 from skhousing.gam._cross_products import CrossProducts
 from skhousing.gam._design import Design, TermOptions
-from skhousing.gam._estimates import summarize_terms
+from skhousing.gam._estimates import centre_coefficients, summarize_terms
 from skhousing.gam._family import Family
-from skhousing.gam._fit import WorkingProblem, centre_coefficients, fit_design
+from skhousing.gam._fit import WorkingProblem, fit_design
 from skhousing.gam._options import read_lam, read_options, read_schema
 from skhousing.gam._profile import Profile
+from skhousing.gam._significance import goodness_of_fit, tabulate_terms
 from skhousing.schema import Schema, fit_schema, read_homes
 
 
@@ -109,6 +110,7 @@ default="auto"
     See Also
     --------
     AdditiveRegressor : A robust GAM together with location.
+    skhousing.inspection.summarize : Test the terms.
     skhousing.plotting.GAMCurvesDisplay : Draw the terms.
 
     References
@@ -197,7 +199,7 @@ default="auto"
             if weights is not None:
                 rows = rows[0], target, weights * profile.weight_factor
             coef = solve(design, *family, fit.lam, rows, self.max_iter, self.tol)
-            fit.coef = centre_coefficients(design, fit.basis_means, coef)
+            fit.coef = centre_coefficients(fit.equations, coef)
             self.intercept_ = float(fit.coef[-1])
         return self
 
@@ -288,9 +290,7 @@ default="auto"
         )
         self.intercept_ = float(fit.coef[-1])
         self.scale_, self.n_iter_ = fit.scale, fit.n_iter
-        self.terms_, self.lam_, self.edf_, self.term_importances_ = summarize_terms(
-            design, fit
-        )
+        self.terms_, self.lam_, self.edf_, self.term_importances_ = summarize_terms(fit)
         self.knots_ = {n: m.knots for n, m in design.margins.items() if m.degree == 3}
 
     def _columns(self, X: TableLike) -> list[np.ndarray]:
@@ -381,7 +381,7 @@ default="auto"
             The lower and upper bounds.
         """
         columns = self._columns(X)
-        bounds = band(self._design, self._fit, self._family, columns, confidence_level)
+        bounds = band(self._fit, columns, confidence_level)
         return np.sort(self._family.mean_of(bounds[:, 1:]), axis=1)
 
     def term_curve(
@@ -412,9 +412,51 @@ default="auto"
                 f"Column {name!r} has no term: it is dropped, constant or an "
                 "identifier."
             )
-        return term_curve(
-            self._design, self._fit, self._family, name, confidence_level, n_points
+        return term_curve(self._fit, name, confidence_level, n_points)
+
+    def tabulate_effects(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        *,
+        cov_type: str = "auto",
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        **kwargs: Any,
+    ) -> pd.DataFrame:
+        """Test whether each term could be chance.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The rows that it was fitted on.
+        y : array-like of shape (n_samples,)
+            Their target.
+        cov_type, groups, sample_weight
+            As for :func:`~skhousing.inspection.summarize`.
+        **kwargs : dict
+            Ignored.
+
+        Returns
+        -------
+        effects : DataFrame
+            As from that function.
+        """
+        check_is_fitted(self)
+        if cov_type not in ("auto", "nonrobust") or groups is not None:
+            raise ValueError(
+                "A GAM's tests take no groups, and no cov_type but 'nonrobust'. Give "
+                "the model the groups as a factor, and weights for unequal variances."
+            )
+        table, target, weights = self._check_rows(X, y, sample_weight)
+        linear = self._design.predict(self._design.encode(table), self._fit.coef)
+        effects = pd.DataFrame({"kind": self.terms_, "edf": self.edf_})
+        effects = effects.join(tabulate_terms(self._fit))
+        effects.attrs = goodness_of_fit(
+            self._fit, self._family, target, linear, weights
         )
+        effects.attrs["cov_type"] = "nonrobust"
+        return effects
 
     def encode(self, X: TableLike) -> np.ndarray:
         """Encode a table for ``gam_``. Complete numeric columns are unchanged.
@@ -438,7 +480,7 @@ default="auto"
         check_is_fitted(self)
         from skhousing.gam._pygam import fitted
 
-        return fitted(self._design, self.distribution, self._family.link, self._fit)
+        return fitted(self._fit, self.distribution, self._family.link)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

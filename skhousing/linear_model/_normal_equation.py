@@ -14,12 +14,19 @@ from sklearn.utils.validation import check_is_fitted, check_scalar, validate_dat
 from skhousing._utils.columns import stored_kind, to_numbers
 from skhousing._utils.frames import TableLike, as_table, input_names, is_frame
 from skhousing._utils.validation import (
+    check_fraction,
     check_option,
     check_target,
     check_weights,
     describe_rows,
+    refuse_other_rows,
 )
 from skhousing.base import Contributions, Partitions
+from skhousing.linear_model._inference import (
+    Regression,
+    choose_cov_type,
+    label_clusters,
+)
 from skhousing.linear_model._solve import Solution
 from skhousing.linear_model._summary import Summary, summarize
 
@@ -57,6 +64,7 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     See Also
     --------
     sklearn.linear_model.LinearRegression : Least squares by SVD, on a copy of X.
+    skhousing.inspection.summarize : Its standard errors.
     GAMRegressor : Curves in place of lines, on a table with text and gaps.
 
     References
@@ -96,9 +104,12 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             The fitted estimator.
         """
         X, y, weights = self._check_rows(X, y, sample_weight, reset=True)
+        return self._set_solution(self._solve(X, y, weights))
+
+    def _solve(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> Solution:
         solution = Solution(self._summarize(X, y, weights), self.alpha)
         solution.refine(X, y, weights, self.fit_intercept)
-        return self._set_solution(solution)
+        return solution
 
     def partial_fit(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -248,6 +259,62 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         X, coef = X.toarray() if sparse.issparse(X) else X, np.ravel(self.coef_)
         values = pd.DataFrame((X - means) * coef, columns=input_names(self))
         return Contributions(self.intercept_ + means @ coef, values)
+
+    def tabulate_effects(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        *,
+        cov_type: str = "auto",
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        confidence_level: float = 0.95,
+    ) -> pd.DataFrame:
+        """Give the coefficients with their standard errors.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows that it was fitted on.
+        y : array-like of shape (n_samples,)
+            Their target.
+        cov_type, groups, sample_weight, confidence_level
+            As for :func:`~skhousing.inspection.summarize`.
+
+        Returns
+        -------
+        effects : DataFrame
+            As from that function.
+        """
+        check_is_fitted(self, "coef_")
+        check_fraction(confidence_level, "confidence_level")
+        cov_type = choose_cov_type(cov_type, groups)
+        if self.alpha > 0:
+            raise ValueError(
+                "A ridge penalty biases the coefficients, so their tests would be "
+                "wrong. Fit with alpha=0."
+            )
+        X, y, weights = self._check_rows(X, y, sample_weight, reset=False)
+        if y.shape[1] > 1 or np.size(self.intercept_) > 1:
+            raise ValueError("Standard errors need one target. Fit a model for each.")
+        used = np.ones(len(y), dtype=bool) if weights is None else weights > 0
+        clusters = None if groups is None else label_clusters(groups, used)
+        if weights is not None and not used.all():
+            X, y, weights = X[used], y[used], weights[used]
+        regression = Regression(
+            self._solve(X, y, weights),
+            X,
+            y[:, 0],
+            check_weights(weights, len(y)),
+            bool(self.fit_intercept),
+        )
+        if not regression.agrees_with(np.ravel(X @ self.coef_.T + self.intercept_)):
+            refuse_other_rows()
+        table = regression.tabulate(cov_type, clusters, confidence_level)
+        table.index = pd.Index(["intercept", *input_names(self)])
+        table = table.iloc[0 if self.fit_intercept else 1 :]
+        table.attrs = regression.goodness_of_fit() | {"cov_type": cov_type}
+        return table
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -14,6 +14,8 @@ _WELL_CONDITIONED = 50
 # Multiples of the machine's precision within which rounding alone can explain a
 # column's variation, or a column's part in a dependency among the columns.
 _CONSTANT_TOLERANCE, _NULL_TOLERANCE = 8 * EPS, 64 * EPS
+# A column with a smaller part than this in a dependency owes it to rounding.
+_INVOLVED = 1e-6
 _N_REFINEMENTS = 2  # the second step gains what the first leaves; a third, nothing
 _SPARSE_BLOCK_ROWS = 100_000  # slicing a sparse matrix is slow, so its blocks are long
 
@@ -53,7 +55,23 @@ class Solution:
         self._left, self._values = left[:, kept], values[kept]
         self._right = right[kept].T * (varies / scales)[:, None]
         null = np.where(np.abs(right[~kept]) > _NULL_TOLERANCE, right[~kept], 0)
-        self._null = null.T / scales[:, None]
+        self._null, self._scales = null.T / scales[:, None], scales
+
+    @property
+    def inverse_root(self) -> np.ndarray:
+        """B such that ``B @ B.T`` is a generalised inverse of the Gram matrix."""
+        return self._right / self._values
+
+    def find_identified(self) -> np.ndarray:
+        """Mark the intercept, then each coefficient, if all best fits agree on it."""
+        is_involved = np.abs(self._null) * self._scales[:, None] > _INVOLVED
+        # The intercept takes up what a dependency adds to the mean of the fit.
+        means = self.summary.means[: len(self._null)] * np.sqrt(self.summary.weight)
+        shifts = means[:, None] * self._null * is_involved
+        moves = np.abs(shifts.sum(axis=0)) > _INVOLVED * (
+            1 + np.abs(shifts).sum(axis=0)
+        )
+        return ~np.append(moves.any(), is_involved.any(axis=1))
 
     def _shortest(self, coef: np.ndarray) -> np.ndarray:
         """Move along the null space to the smallest norm in the user's units."""

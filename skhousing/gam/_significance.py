@@ -1,0 +1,191 @@
+"""Test whether each term of a GAM is zero everywhere.
+
+A curve gets the test of Wood (2013), On p-values for smooth components of an extended
+generalized additive model. A term with a factor is a random effect, and gets that of
+Wood (2013), A simple test for random effects in regression models.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, stats
+from sklearn.metrics import r2_score
+
+from skhousing._utils.stats import unit_weight
+from skhousing._utils.validation import check_weights, refuse_other_rows
+from skhousing.gam._basis import Term
+from skhousing.gam._equations import PenalizedSolution
+from skhousing.gam._estimates import Estimates
+from skhousing.gam._family import Family
+
+# Penalties over the rows' total weight. The first leaves a direction free, unless other
+# columns repeat it. The second holds one at zero.
+_FREE, _HELD = 1e-10, 1e8
+_NEGLIGIBLE = 1e-12  # of a curve's largest variance
+# The deviance of a fit's own rows is within these shares of the one that it recorded,
+# and of the null deviance. Stopping early, and binning, leave that much.
+_SAME_DEVIANCE, _BINNING = 0.01, 1e-3
+
+
+@dataclass
+class Statistic:
+    """A statistic that is chi-squared with ``rank`` degrees of freedom, by chance.
+
+    A fractional rank leaves a sign open, so there is a value for each.
+    """
+
+    values: np.ndarray
+    rank: float
+
+    def __add__(self, other: Self) -> "Statistic":
+        return Statistic(self.values + other.values, self.rank + other.rank)
+
+    def f_test(self, fit: Estimates) -> tuple[float, float]:
+        """Return F, and the p-value."""
+        ratios = self.values / self.rank
+        if fit.known_scale:
+            p_values = stats.chi2.sf(self.values, self.rank)
+        else:
+            p_values = stats.f.sf(ratios, self.rank, fit.residual_freedom)
+        return float(ratios.mean()), float(p_values.mean())
+
+
+def compute_statistics(fit: Estimates) -> list[Statistic]:
+    """Return the statistic of each of the design's terms."""
+    equations, penalty = fit.equations, fit.penalty.copy()
+    terms = [(term, equations.places[i]) for i, term in enumerate(fit.design.terms)]
+    for term, place in terms:
+        if _is_curve(term):
+            # Shrunk towards zero, a slope would pass the test too seldom.
+            penalty[place][term.roughness == 0] = _FREE * equations.weight
+            penalty[place][~_is_own(term)] = _HELD * equations.weight
+    solution = PenalizedSolution(equations, penalty)
+    root, diagonal = solution.inverse_root()
+    # With F the matrix whose trace is the edf, this is the diagonal of 2F - F @ F.
+    shrinkage = root.T * penalty @ root
+    freedom = 1 - penalty * np.einsum("ij,ij->i", root @ shrinkage, root)
+
+    statistics = []
+    for term, place in terms:
+        coef = solution.coef[place] / np.sqrt(max(fit.scale, np.finfo(float).tiny))
+        if _is_curve(term):
+            own = place.start + np.flatnonzero(_is_own(term))
+            sums = equations.gram[own, equations.intercept]
+            gram = equations.gram[np.ix_(own, own)]
+            gram -= np.outer(sums, sums) / equations.weight
+            found = _of_curve(coef[_is_own(term)], root[own], gram, freedom[own].sum())
+        else:
+            found = _of_levels(coef, root[place], diagonal[place], penalty[place])
+        statistics.append(found)
+    return statistics
+
+
+def tabulate_terms(fit: Estimates) -> pd.DataFrame:
+    """Give each term's test by name. A column's gaps are tested with its curve."""
+    combined: dict[str, Statistic] = {}
+    for term, found in zip(fit.design.terms, compute_statistics(fit), strict=True):
+        earlier = combined.get(term.name)
+        combined[term.name] = found if earlier is None else earlier + found
+    rows = [(one.rank, *one.f_test(fit)) for one in combined.values()]
+    return pd.DataFrame(rows, list(combined), ["ref_df", "F", "p_value"], dtype=float)
+
+
+def goodness_of_fit(
+    fit: Estimates,
+    family: Family,
+    y: np.ndarray,
+    linear: np.ndarray,
+    weights: np.ndarray | None,
+) -> dict[str, Any]:
+    """Return R², adjusted R², AIC and the number of rows, which must be the fit's."""
+    weights = check_weights(weights, len(y))
+    weights = weights / unit_weight(weights)
+    means = family.mean_of(linear)
+    deviance = family.deviance(y, means, weights)
+    allowed = _SAME_DEVIANCE * fit.deviance + _BINNING * fit.null_deviance
+    is_as_many = np.isclose(weights.sum(), fit.n_observations)
+    if not (
+        is_as_many and np.isclose(deviance, fit.deviance, 0, allowed + _NEGLIGIBLE)
+    ):
+        refuse_other_rows()
+    r2 = float(r2_score(y, means, sample_weight=weights))
+    return {
+        "r2": r2,
+        "adjusted_r2": 1 - (1 - r2) * (fit.n_observations - 1) / fit.residual_freedom,
+        "aic": 2 * (fit.total_edf - fit.log_likelihood),
+        "n_samples": len(y),
+    }
+
+
+def _is_curve(term: Term) -> bool:
+    return all(margin.degree > 0 for margin in term.margins)
+
+
+def _is_own(term: Term) -> np.ndarray:
+    """Mark a curve's directions that vary with all its columns, and not only one."""
+    return np.indices(term.shape).all(axis=0).ravel()[1:]
+
+
+def _of_curve(
+    coef: np.ndarray, root: np.ndarray, gram: np.ndarray, rank: float
+) -> Statistic:
+    """Take the Wald statistic of the fitted values, in their least certain directions.
+
+    The others are nearly smoothed away, and would only dilute the test.
+    """
+    values, vectors = linalg.eigh(gram)
+    to_rows = np.sqrt(values.clip(min=0))[:, None] * vectors.T
+    directions, errors, _ = linalg.svd(to_rows @ root, full_matrices=False)
+    n_usable = int((errors**2 > _NEGLIGIBLE * errors[0] ** 2).sum())
+    scores = (directions.T @ to_rows @ coef)[:n_usable] / errors[:n_usable]
+    rank = max(min(rank, n_usable), 1)
+    whole, fraction = int(rank), rank % 1
+    scores = np.append(scores, [0, 0])
+    last, following = scores[whole - 1 : whole + 1]
+    # The cross term gives the statistic the variance of a chi-squared of that rank.
+    cross = np.sqrt(2 * fraction * (1 - fraction)) * last * following
+    squares = scores[:whole] @ scores[:whole] + fraction * following**2
+    return Statistic(squares + np.array([-cross, cross]), rank)
+
+
+def _of_levels(
+    coef: np.ndarray, root: np.ndarray, diagonal: np.ndarray, penalty: np.ndarray
+) -> Statistic:
+    """Take the sum of squares that the effects add to the fit of the other terms.
+
+    In units of their prior, their covariance is ``V = root @ root.T + diag(diagonal)``.
+    By chance, the statistic is a sum of chi-squareds weighted by the eigenvalues of
+    ``(I - V) @ (I - V)``. It is rescaled to have the mean and variance of one.
+    """
+    coef, root = np.sqrt(penalty) * coef, np.sqrt(penalty)[:, None] * root
+    if diagonal.any():
+        # The widest factor may have too many levels for a square matrix.
+        variances = penalty * diagonal
+        scaled = root / variances[:, None]
+        inner = np.eye(root.shape[1]) + root.T @ scaled
+        projected = coef @ scaled
+        wald = coef**2 @ (1 / variances) - projected @ np.linalg.solve(inner, projected)
+        value, (mean, half_variance) = wald - coef @ coef, _traces(1 - variances, root)
+    else:
+        variances, directions = linalg.eigh(root @ root.T)
+        learned = (1 - variances).clip(min=0)
+        floor = np.finfo(float).eps
+        value = (coef @ directions) ** 2 @ (learned / variances.clip(min=floor))
+        mean, half_variance = (learned**2).sum(), (learned**4).sum()
+    if min(mean, half_variance) <= 0:  # Other terms explain all that it could.
+        return Statistic(np.zeros(2), 1.0)
+    factor = mean / half_variance
+    return Statistic(np.full(2, factor * max(value, 0)), factor * mean)
+
+
+def _traces(diagonal: np.ndarray, root: np.ndarray) -> tuple[float, float]:
+    """Return the traces of M² and M⁴, where ``M = diag(diagonal) - root @ root.T``."""
+    scaled = diagonal[:, None] * root
+    # M² is diag(diagonal²) + left @ right.T.
+    left = np.hstack([root, scaled])
+    right = np.hstack([root @ (root.T @ root) - scaled, -root])
+    own, shared = diagonal**2, np.einsum("ij,ij->i", left, right)
+    among = ((left.T @ left) * (right.T @ right)).sum()
+    return (own + shared).sum(), own @ (own + 2 * shared) + among
