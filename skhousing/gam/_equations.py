@@ -1,14 +1,24 @@
 """The penalised normal equations, in coordinates where every penalty is diagonal."""
 
+from contextlib import AbstractContextManager
+
 import numpy as np
 from scipy import linalg
 
+from skhousing._utils.threads import limit_blas_threads
 from skhousing.gam._cross_products import CrossProducts, is_wide
 from skhousing.gam._design import Design
 
 # The residual is a difference of two sums, so a nearly exact fit leaves only rounding,
 # which would steer the smoothing. It is kept above this share of the total.
 _NOISE_FLOOR = 1e-6
+# Below this size, NumPy's and SciPy's separate thread pools only slow each other down.
+_MIN_THREADED_COEFS = 2000
+
+
+def limit_threads_for(n_coefs: int) -> AbstractContextManager:
+    """Keep the linear algebra of all but large equations on one thread."""
+    return limit_blas_threads(1 if n_coefs < _MIN_THREADED_COEFS else None)
 
 
 class NormalEquations:

@@ -19,6 +19,7 @@ class Estimates:
     equations: NormalEquations
     penalty: np.ndarray  # in the equations' coordinates
     lam: np.ndarray  # each term's penalties on roughness and on slope
+    fixed: dict[str, float]  # the smoothing that the user set
     edf: np.ndarray
     scale: float
     known_scale: bool

@@ -8,11 +8,14 @@ from functools import partial
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from skhousing._utils.threads import limit_blas_threads
 from skhousing.gam._binned import binned_cross_products
 from skhousing.gam._cross_products import CrossProducts, cross_products
 from skhousing.gam._design import Design
-from skhousing.gam._equations import NormalEquations, PenalizedSolution
+from skhousing.gam._equations import (
+    NormalEquations,
+    PenalizedSolution,
+    limit_threads_for,
+)
 from skhousing.gam._estimates import Estimates, centre_coefficients
 from skhousing.gam._family import Family
 from skhousing.gam._monotone import constrain
@@ -22,8 +25,6 @@ from skhousing.gam._smoothing import Smoothing
 _CLIP_THRESHOLD = 3.0  # standard deviations
 # With more rows than this for each coefficient, one outlier cannot sway REML.
 _MANY_ROWS_PER_COEF = 200
-# Below this size, NumPy's and SciPy's separate thread pools only slow each other down.
-_MIN_THREADED_COEFS = 2000
 _MAX_STEP_HALVINGS = 30
 
 
@@ -77,7 +78,7 @@ def fit_design(
     origin = family.link_of(profile.target_sum / profile.weight)
     start = WorkingProblem(design, family, origin, profile.weight_factor)
     sums = sum_rows(start)
-    with limit_blas_threads(1 if len(sums.dense) < _MIN_THREADED_COEFS else None):
+    with limit_threads_for(len(sums.dense)):
         equations = NormalEquations(design, sums)
         smoothing = Smoothing(
             equations, fixed, profile.n_observations, family.known_scale
@@ -112,6 +113,7 @@ def fit_design(
         equations=equations,
         penalty=solution.penalty,
         lam=smoothing.lam[: 2 * len(design.terms)].reshape(-1, 2),
+        fixed=dict(fixed),
         edf=edf,
         scale=1.0 if family.known_scale else float(squares / residual_freedom),
         known_scale=family.known_scale,

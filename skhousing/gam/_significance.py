@@ -16,13 +16,15 @@ from sklearn.metrics import r2_score
 from skhousing._utils.stats import unit_weight
 from skhousing._utils.validation import check_weights, refuse_other_rows
 from skhousing.gam._basis import Term
-from skhousing.gam._equations import PenalizedSolution
+from skhousing.gam._equations import PenalizedSolution, limit_threads_for
 from skhousing.gam._estimates import Estimates
 from skhousing.gam._family import Family
+from skhousing.gam._smoothing import Smoothing
 
 # Penalties over the rows' total weight. The first leaves a direction free, unless other
 # columns repeat it. The second holds one at zero.
 _FREE, _HELD = 1e-10, 1e8
+_FLAT_SD = 30.0  # of a prior on the log smoothing that has next to no say
 _NEGLIGIBLE = 1e-12  # of a curve's largest variance
 # The deviance of a fit's own rows is within these shares of the one that it recorded,
 # and of the null deviance. Stopping early, and binning, leave that much.
@@ -54,15 +56,10 @@ class Statistic:
 
 def compute_statistics(fit: Estimates) -> list[Statistic]:
     """Return the statistic of each of the design's terms."""
-    equations, penalty = fit.equations, fit.penalty.copy()
+    equations = fit.equations
     terms = [(term, equations.places[i]) for i, term in enumerate(fit.design.terms)]
-    for term, place in terms:
-        if _is_curve(term):
-            # Shrunk towards zero, a slope would pass the test too seldom.
-            penalty[place][term.roughness == 0] = _FREE * equations.weight
-            penalty[place][~_is_own(term)] = _HELD * equations.weight
-    solution = PenalizedSolution(equations, penalty)
-    root, diagonal = solution.inverse_root()
+    solution = _solve_without_priors(fit, terms)
+    penalty, (root, diagonal) = solution.penalty, solution.inverse_root()
     # With F the matrix whose trace is the edf, this is the diagonal of 2F - F @ F.
     shrinkage = root.T * penalty @ root
     freedom = 1 - penalty * np.einsum("ij,ij->i", root @ shrinkage, root)
@@ -80,6 +77,26 @@ def compute_statistics(fit: Estimates) -> list[Statistic]:
             found = _of_levels(coef, root[place], diagonal[place], penalty[place])
         statistics.append(found)
     return statistics
+
+
+def _solve_without_priors(
+    fit: Estimates, terms: list[tuple[Term, slice]]
+) -> PenalizedSolution:
+    """Solve with free slopes and plain REML, which the tests assume.
+
+    The fit's own priors make for better predictions, but would make noise pass the test
+    too seldom, and real effects too.
+    """
+    equations, preset = fit.equations, np.full(len(fit.penalty), np.nan)
+    for term, place in terms:
+        if _is_curve(term):
+            preset[place][term.roughness == 0] = _FREE * equations.weight
+            preset[place][~_is_own(term)] = _HELD * equations.weight
+    smoothing = Smoothing(
+        equations, fit.fixed, fit.n_observations, fit.known_scale, preset, _FLAT_SD
+    )
+    with limit_threads_for(len(equations.gram)):
+        return smoothing.optimize(equations)
 
 
 def tabulate_terms(fit: Estimates) -> pd.DataFrame:

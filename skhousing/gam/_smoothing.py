@@ -27,7 +27,8 @@ class Smoothing:
     """Two penalties for each term: one on its roughness, one on its slopes.
 
     ``lam[2 * i]`` and ``lam[2 * i + 1]`` are term i's. A term named in ``fixed`` is
-    penalised as pyGAM would, which leaves the slope of a single column free.
+    penalised as pyGAM would, which leaves the slope of a single column free. ``preset``
+    gives the penalties of some coordinates outright, and is NaN for the others.
     """
 
     def __init__(
@@ -36,13 +37,16 @@ class Smoothing:
         fixed: Mapping[str, float],
         n_observations: float,
         known_scale: bool,
+        preset: np.ndarray | None = None,
+        prior_sd: float = _PRIOR_SD,
     ) -> None:
         self.n_observations, self.known_scale = n_observations, known_scale
+        self._prior_variance = prior_sd**2
         terms, size = equations.design.terms, len(equations.moments)
         self._group, self._base = np.zeros(size, dtype=int), np.zeros(size)
         self._ridge = np.zeros(size)
         self.lam = np.zeros(2 * len(terms) or 1)
-        free = np.zeros(len(self.lam), dtype=bool)
+        is_free = np.zeros(size, dtype=bool)
         # pyGAM's ridge would swamp tiny weights, and be lost in the rounding of huge.
         mean_weight = equations.weight / n_observations
         ridge = max(PYGAM_RIDGE * min(1, 1e3 * mean_weight), 1e-13 * equations.weight)
@@ -55,9 +59,12 @@ class Smoothing:
                 self.lam[2 * i + 1] = fixed[term.name] * (len(term.margins) > 1)
                 self._ridge[place] = ridge
             else:
-                free[self._group[place]] = True
-        self._free = np.flatnonzero(free)
-        members = np.flatnonzero(free[self._group] & (self._base > 0))
+                is_free[place] = True
+        if preset is not None:
+            given = ~np.isnan(preset)
+            self._base[given], self._ridge[given] = 0, preset[given]
+        members = np.flatnonzero(is_free & (self._base > 0))
+        self._free = np.unique(self._group[members])
         self._members = sparse.csr_array(
             (np.ones(len(members)), (self._group[members], members)),
             shape=(len(self.lam), size),
@@ -117,7 +124,7 @@ class Smoothing:
         if not self.known_scale:
             fit = (self.n_observations - 1) * np.log(fit)
         value = fit + solution.log_determinant - self._sizes @ deviation
-        return value + deviation @ deviation / _PRIOR_SD**2, solution
+        return value + deviation @ deviation / self._prior_variance, solution
 
     def _newton_step(self, solution: PenalizedSolution) -> tuple[np.ndarray, float]:
         """Return the step, and the fall in the criterion that it promises."""
@@ -128,8 +135,10 @@ class Smoothing:
         energies = precision * (pulls @ solution.coef)
         traces, trace_products = self._traces(solution)
 
-        gradient = energies + traces - self._sizes + 2 * self._deviation / _PRIOR_SD**2
-        hessian = np.diag(energies + traces + 2 / _PRIOR_SD**2) - trace_products
+        gradient = (
+            energies + traces - self._sizes + 2 * self._deviation / self._prior_variance
+        )
+        hessian = np.diag(energies + traces + 2 / self._prior_variance) - trace_products
         hessian -= 2 * precision * (pulls @ solution.solve(pulls.T))
         if not self.known_scale:
             hessian -= np.outer(energies, energies) / max(self.n_observations - 1, 1)
