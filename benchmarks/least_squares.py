@@ -24,6 +24,7 @@ table = pd.DataFrame(
     {"seconds": {name: timed(fit, repeats=3)[0] for name, fit in fits.items()}}
 )
 table["times ours"] = table["seconds"] / table["seconds"].iloc[0]
+table["over X.T @ X"] = table["seconds"] / table.loc["X.T @ X", "seconds"]
 table["MB allocated"] = [peak_megabytes(fit) for fit in fits.values()]
 print(f"X takes {X.nbytes / 1e6:.0f} MB.")
 show(table, 2)

@@ -17,7 +17,7 @@ from common import (
     timed,
 )
 
-from skhousing import HousePriceRegressor
+from skhousing import HousePriceRegressor, PriceIntervalRegressor
 from skhousing.metrics import (
     median_absolute_percentage_error,
     median_sales_ratio,
@@ -56,11 +56,17 @@ def run(folder, market):
     """Return our figures and default CatBoost's."""
     X, y, homes, prices = load_market(folder, market)
     seconds, model = timed(HousePriceRegressor().fit, X, y)
-    ours = score(prices, model.predict(homes)) | {
+    ours = {
         "seconds": seconds,
         "gigabytes": peak_gigabytes(),
+        # The first home with a blank makes the model learn to impute, once.
+        "valuing": timed(model.predict, X)[0],
+        "valuing_again": timed(model.predict, X)[0],
         "ms_for_one_home": 1000 * timed(model.predict, homes[:1], repeats=20)[0],
+        "refitting": timed(HousePriceRegressor().fit, X, y)[0],
+        "with_ranges": timed(PriceIntervalRegressor().fit, X, y)[0],
     }
+    ours |= score(prices, model.predict(homes))
 
     ids, descriptions = (model.schema_.with_role(role) for role in ("id", "text"))
     if descriptions:
@@ -79,13 +85,21 @@ def compare(folder, markets):
     recorded = pd.read_csv(folder / "peers.tsv", sep="\t", index_col="market")
     best = pd.concat([recorded, catboost]).groupby(level=0)[ERRORS].min()
     ratios = ours[ERRORS] / best.loc[markets]
-    ratios["seconds"] = ours["seconds"] / catboost["seconds"]
     ratios.loc["geometric mean"] = geometric_mean(ratios)
-    print("Our error over the best peer's, and our time over CatBoost's:")
+    print("Our error over the best peer's:")
     show(ratios)
+    times = ours[["seconds", "valuing", "valuing_again"]].div(
+        catboost["seconds"], axis=0
+    )
+    return times.assign(with_ranges=ours["with_ranges"] / ours["refitting"])
 
 
 if __name__ == "__main__":
     folder = markets_parser(__doc__).parse_args().folder
-    compare(folder, REGISTERS)
-    compare(folder, CLEAN)
+    times = pd.concat([compare(folder, REGISTERS), compare(folder, CLEAN)])
+    times.loc["geometric mean"] = geometric_mean(times)
+    print(
+        "Fitting, and valuing as many homes as there were sales, over CatBoost's fit;\n"
+        "and fitting with ranges, over fitting without:"
+    )
+    show(times.rename(columns={"seconds": "fitting"}))

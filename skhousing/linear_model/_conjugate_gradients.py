@@ -26,31 +26,36 @@ class RidgeSystem:
     """
 
     def __init__(
-        self,
-        X: sparse.csr_array,
-        weights: np.ndarray,
-        penalties: np.ndarray,
-        n_threads: int,
+        self, X: RowBlocks, weights: np.ndarray, penalties: np.ndarray
     ) -> None:
-        is_lone = np.bincount(X.indices, minlength=X.shape[1]) <= 1
-        self.is_lone, self.weights = np.append(is_lone, False), weights
-        self.X, self.lone = RowBlocks(X, ~is_lone, n_threads), X[:, is_lone]
+        def count(rows: slice, piece: sparse.csr_array) -> np.ndarray:
+            is_used = np.repeat(weights[rows] > 0, np.diff(piece.indptr))
+            return np.bincount(piece.indices[is_used], minlength=piece.shape[1])
+
+        is_lone = X.sum_pieces(count) <= 1
+        self.X, self.weights, self.shared = X, weights, np.flatnonzero(~is_lone)
+        self.is_lone, self.lone = np.append(is_lone, False), X.X[:, is_lone]
         self.lone_squares = self.lone.power(2)
 
         weights, penalties, _ = self._reduce(penalties)
-        stiffness = self._sum_squares(weights) / penalties
-        self.dense = np.argsort(-stiffness, kind="stable")[:_DENSE_COLUMNS]
-        shares = weights / weights.sum()
+        # Rounded, columns that tie do so whatever the order of the rows.
+        stiffness = (self._sum_squares(weights) / penalties).astype(np.float32)
+        stiffest = np.argsort(-stiffness[:-1], kind="stable")[:_DENSE_COLUMNS]
+        self.dense, shares = np.append(stiffest, -1), weights / weights.sum()
 
-        def cross_products(rows: slice, block: sparse.csr_array) -> np.ndarray:
-            columns = block[:, self.dense]
-            weighted = sparse.diags_array(shares[rows]) @ columns
-            return (columns.T @ weighted).toarray()
+        def cross_products(rows: slice, piece: sparse.csr_array) -> np.ndarray:
+            ones = sparse.csr_array(np.ones((piece.shape[0], 1)))
+            columns = sparse.hstack([piece[:, self.shared[stiffest]], ones], "csr")
+            return (columns.T @ (sparse.diags_array(shares[rows]) @ columns)).toarray()
 
-        self.gram = self.X.sum(cross_products)
+        self.gram = X.sum_pieces(cross_products)
 
     def _sum_squares(self, weights: np.ndarray) -> np.ndarray:
-        return self.X.sum(lambda rows, block: weights[rows] @ _square(block))
+        def sum_squares(rows: slice, piece: sparse.csr_array) -> np.ndarray:
+            piece.data **= 2
+            return weights[rows] @ piece
+
+        return np.append(self.X.sum_pieces(sum_squares)[self.shared], weights.sum())
 
     def _reduce(self, penalties: np.ndarray) -> tuple[np.ndarray, ...]:
         """Return the rows' weights, and the shared and lone columns' penalties."""
@@ -63,7 +68,20 @@ class RidgeSystem:
 
     def predict(self, coef: np.ndarray) -> np.ndarray:
         """Return the fitted values of each column of coefficients."""
-        return self.X @ coef[~self.is_lone] + self.lone @ coef[self.is_lone]
+        fitted = self.X @ coef[:-1]
+        fitted += coef[-1]
+        return fitted
+
+    def _widen(self, shared: np.ndarray) -> np.ndarray:
+        """Give the lone columns coefficients of zero."""
+        coef = np.zeros((len(self.is_lone), shared.shape[1]))
+        coef[self.shared], coef[-1] = shared[:-1], shared[-1]
+        return coef
+
+    def _project(self, values: np.ndarray) -> np.ndarray:
+        """Multiply by the transpose of the shared columns and the intercept's."""
+        shared = self.X.project(values).take(self.shared, axis=0)
+        return np.vstack([shared, np.einsum("ij->j", values)])
 
     def solve(
         self,
@@ -83,27 +101,22 @@ class RidgeSystem:
         weights = weights[:, None] * (1 if kept is None else kept)
 
         def multiply(coef: np.ndarray) -> np.ndarray:
-            product = self.X.sum(lambda rows, X: X.T @ (weights[rows] * (X @ coef)))
-            return product + penalties[:, None] * coef
+            fitted = self.predict(self._widen(coef))
+            fitted *= weights
+            return self._project(fitted) + penalties[:, None] * coef
 
         def precondition(residual: np.ndarray) -> np.ndarray:
             step = residual / diagonal
             step[self.dense] = linalg.lu_solve(factor, residual[self.dense])
             return step
 
-        right = self.X.sum(lambda rows, X: X.T @ (weights[rows] * targets[rows]))
+        right = self._project(weights * targets)
         start = None if start is None else start[~self.is_lone]
         shared = _iterate(multiply, precondition, right, start, max_steps, tolerance)
-        errors = weights * (targets - self.X @ shared)
-        coef = np.empty((len(self.is_lone), shared.shape[1]))
-        coef[~self.is_lone] = shared
+        coef = self._widen(shared)
+        errors = weights * (targets - self.predict(coef))
         coef[self.is_lone] = self.lone.T @ errors / of_lone[:, None]
         return coef
-
-
-def _square(X: sparse.csr_array) -> sparse.csr_array:
-    """Square each cell, without the sorting and the copies of ``X.power(2)``."""
-    return sparse.csr_array((X.data**2, X.indices, X.indptr), shape=X.shape)
 
 
 def _iterate(

@@ -15,6 +15,7 @@ from skhousing._utils.stats import unit_weight
 from skhousing._utils.threads import count_threads, limit_blas_threads
 from skhousing._utils.validation import check_target, check_weights
 from skhousing.linear_model._conjugate_gradients import RidgeSystem
+from skhousing.linear_model._row_blocks import RowBlocks
 
 # A small table needs several simulated targets to average over, and is quick to solve.
 _SIMULATED_ROWS, _MIN_SIMULATIONS, _MAX_SIMULATIONS = 20_000, 2, 10
@@ -25,6 +26,8 @@ _PRIOR_EFFECTS, _PRIOR_VARIANCE = 0.5, 0.01
 _ROUGH_STEPS = 6
 # Leaving out a fold moves the effects by far more than this share.
 _HELD_OUT_TOLERANCE = 1e-2
+# Folds are solved together while their vectors have this many entries, which is 64 MB.
+_BATCH_CELLS = 8_000_000
 # With less noise than this share of y's variance, the equations are ill-conditioned.
 _MIN_NOISE = 1e-4
 
@@ -128,13 +131,12 @@ class RandomEffectsRegressor(RegressorMixin, BaseEstimator):
             )
         block, names = pd.factorize(np.asarray(labels))
         random = check_random_state(self.random_state)
-        rows, weights = _merge_copies(design, y, weights, random)
-        design, y = design[rows], y[rows]
+        order, weights = _merge_copies(design, y, weights, random)
         mean = np.average(y, weights=weights)
-        n_threads = count_threads(None)
+        blocks = RowBlocks(design, count_threads(None))
         with limit_blas_threads(1):
             variances, noise, coef = _estimate(
-                design, y - mean, weights, block, self.n_iter, random, n_threads
+                blocks, y - mean, weights, order, block, self.n_iter, random
             )
         self.coef_, self.intercept_ = coef[:-1], float(mean + coef[-1])
         self.variances_ = dict(zip(names.tolist(), variances.tolist(), strict=True))
@@ -178,17 +180,21 @@ class RandomEffectsRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         design, y, weights = self._check_rows(X, y, sample_weight, reset=False)
         random = check_random_state(self.random_state)
-        rows, weights = _merge_copies(design, y, weights, random, folds)
-        kept = folds[rows, None] != np.arange(folds.max() + 1)
-        n_threads = count_threads(None)
+        weights = _merge_copies(design, y, weights, random, folds)[1]
+        blocks, n_folds = RowBlocks(design, count_threads(None)), folds.max() + 1
+        coef = np.empty((design.shape[1], n_folds))
+        n_batches = min(1 + n_folds * sum(design.shape) // _BATCH_CELLS, n_folds)
         with limit_blas_threads(1):
-            system = RidgeSystem(design[rows], weights, self._penalties, n_threads)
-            targets = y[rows, None] - self.intercept_
-            # From zero, as a start at coef_ would carry each fold's own prices.
-            coef = system.solve(
-                targets, self._penalties, kept=kept, tolerance=_HELD_OUT_TOLERANCE
-            )
-        return coef[:-1]
+            system = RidgeSystem(blocks, weights, self._penalties)
+            for batch in np.array_split(np.arange(n_folds), n_batches):
+                # From zero, as a start at coef_ would carry each fold's own prices.
+                coef[:, batch] = system.solve(
+                    y[:, None] - self.intercept_,
+                    self._penalties,
+                    kept=folds[:, None] != batch,
+                    tolerance=_HELD_OUT_TOLERANCE,
+                )[:-1]
+        return coef
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Predict the target.
@@ -220,23 +226,39 @@ def _merge_copies(
     random: Any,
     folds: np.ndarray | int = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct rows and their weights, in an order of their own."""
+    """List the distinct rows in an order of their own, and give them all the weight."""
     keys = X @ random.uniform(size=X.shape[1]) + folds
     order = np.lexsort((y, keys))
     order = order[weights[order] > 0]
     differs = (np.diff(keys[order]) != 0) | (np.diff(y[order]) != 0)
     starts = np.flatnonzero(np.append(True, differs))
-    return order[starts], np.add.reduceat(weights[order], starts)
+    merged = np.zeros(len(y))
+    merged[order[starts]] = np.add.reduceat(weights[order], starts)
+    return order[starts], merged
+
+
+def _typical_squares(
+    X: RowBlocks, weights: np.ndarray, block: np.ndarray
+) -> np.ndarray:
+    """Return what a variance of 1 in each block adds to a row that has any of it."""
+    members = sparse.csr_array((np.ones(len(block)), (np.arange(len(block)), block)))
+
+    def sum_rows(rows: slice, piece: sparse.csr_array) -> np.ndarray:
+        by_block = piece.power(2) @ members
+        return np.array([weights[rows] @ by_block, weights[rows] @ by_block.sign()])
+
+    squares, counts = X.sum_pieces(sum_rows)
+    return np.divide(squares, counts, np.ones(len(counts)), where=squares > 0)
 
 
 def _estimate(
-    X: sparse.csr_array,
+    X: RowBlocks,
     y: np.ndarray,
     weights: np.ndarray,
+    order: np.ndarray,
     block: np.ndarray,
     n_iter: int,
     random: Any,
-    n_threads: int,
 ) -> tuple[np.ndarray, float, np.ndarray]:
     """Return the blocks' variances, that of the noise, and the coefficients.
 
@@ -245,19 +267,17 @@ def _estimate(
     update draws a few such targets, and scales the variances by the mismatch.
     """
     total = np.average(y**2, weights=weights) or 1.0
-    # What a variance of 1 in a block adds to the variance of a row that has any of it.
-    members = sparse.csr_array((np.ones(len(block)), (np.arange(len(block)), block)))
-    by_block = X.power(2) @ members
-    sizes = weights @ by_block / np.maximum(weights @ by_block.sign(), 1e-12)
-    sizes[sizes == 0] = 1
+    sizes, n_rows = _typical_squares(X, weights, block), len(order)
     noise, variances = total / 2, total / 2 / len(sizes) / sizes
-    system = RidgeSystem(X, weights, noise / variances[block], n_threads)
+    system = RidgeSystem(X, weights, noise / variances[block])
 
-    n_draws = int(np.clip(_SIMULATED_ROWS / len(y), _MIN_SIMULATIONS, _MAX_SIMULATIONS))
-    effects = random.choice([-1.0, 1.0], (X.shape[1], n_draws))
-    errors = random.choice([-1.0, 1.0], (len(y), n_draws)) / np.sqrt(weights)[:, None]
+    n_draws = int(np.clip(_SIMULATED_ROWS / n_rows, _MIN_SIMULATIONS, _MAX_SIMULATIONS))
+    effects = random.choice([-1.0, 1.0], (len(block), n_draws))
+    errors = np.zeros((len(y), n_draws))
+    errors[order] = random.choice([-1.0, 1.0], (n_rows, n_draws))
+    errors[order] /= np.sqrt(weights[order, None])
     # Had they been drawn apart, merged rows would also have differed from each other.
-    n_merged = weights.sum() - len(y)
+    n_merged = weights.sum() - n_rows
     coef = None
     for _ in range(n_iter):
         drawn = (

@@ -1,7 +1,8 @@
-"""Products of a long sparse matrix, shared among threads."""
+"""Products of a long sparse matrix, shared among threads and without a copy of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,33 +12,75 @@ from skhousing._utils.threads import map_in_threads
 # A block with fewer cells does not repay a thread, and each block adds a vector as long
 # as the columns. The cuts ignore the number of threads, so that the rounding does too.
 _MIN_CELLS, _MAX_BLOCKS = 100_000, 4
+_PIECE_ROWS = 20_000  # copied at a time, where a product needs a copy
+
+
+def join_columns(parts: list[sparse.csr_array]) -> sparse.csr_array:
+    """Put matrices side by side, emptying the list. SciPy would hold four copies."""
+    n_rows, n_columns = parts[0].shape[0], sum(part.shape[1] for part in parts)
+    n_cells = sum(part.nnz for part in parts)
+    dtype = sparse.get_index_dtype(maxval=max(n_cells, n_columns))
+    starts = np.sum([part.indptr for part in parts], axis=0, dtype=dtype)
+    data, indices = np.empty(n_cells), np.empty(n_cells, dtype=dtype)
+    # Each row is filled from its end.
+    ends, first_column = starts[1:].copy(), n_columns
+    while parts:
+        part = parts.pop()
+        counts, first_column = np.diff(part.indptr), first_column - part.shape[1]
+        cells = np.repeat(ends - part.indptr[1:], counts)
+        cells += np.arange(part.nnz, dtype=dtype)
+        data[cells], indices[cells] = part.data, part.indices + first_column
+        ends -= counts
+    return sparse.csr_array((data, indices, starts), shape=(n_rows, n_columns))
 
 
 class RowBlocks:
-    """Some columns of a sparse matrix, and then one of ones, cut into runs of rows."""
+    """A sparse matrix, as views of runs of its rows."""
 
-    def __init__(
-        self, X: sparse.csr_array, columns: np.ndarray, n_threads: int
-    ) -> None:
-        def cut(rows: slice) -> tuple[slice, sparse.csr_array]:
-            ones = sparse.csr_array(np.ones((rows.stop - rows.start, 1)))
-            return rows, sparse.hstack([X[rows][:, columns], ones], format="csr")
-
+    def __init__(self, X: sparse.csr_array, n_threads: int) -> None:
+        self.X, self.n_threads = X, n_threads
         n_blocks = int(np.clip(X.nnz // _MIN_CELLS, 1, _MAX_BLOCKS))
-        edges = np.linspace(0, X.shape[0], n_blocks + 1).astype(int)
-        self.n_threads = n_threads
-        self.blocks = [cut(slice(*ends)) for ends in pairwise(edges)]
-
-    def sum(
-        self, function: Callable[[slice, sparse.csr_array], np.ndarray]
-    ) -> np.ndarray:
-        """Add up what a function makes of each block's rows and cells."""
-        first, *others = map_in_threads(
-            lambda block: function(*block), self.blocks, self.n_threads
-        )
-        return sum(others, first)
+        edges = np.linspace(0, X.shape[0], n_blocks + 1).astype(int).tolist()
+        self.blocks = [_Block(X, *ends) for ends in pairwise(edges)]
 
     def __matmul__(self, coef: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            map_in_threads(lambda block: block[1] @ coef, self.blocks, self.n_threads)
+        return np.concatenate(self._map(lambda block: block.X @ coef))
+
+    def project(self, values: np.ndarray) -> np.ndarray:
+        """Return ``X.T @ values``."""
+        return self._sum(lambda block: block.transposed @ values[block.rows])
+
+    def sum_pieces(
+        self, function: Callable[[slice, sparse.csr_array], np.ndarray]
+    ) -> np.ndarray:
+        """Add up what a function makes of a few rows at a time, and their cells."""
+        return self._sum(
+            lambda block: sum(function(rows, self.X[rows]) for rows in block.pieces())
         )
+
+    def _map(self, function: Callable[["_Block"], Any]) -> list[np.ndarray]:
+        return map_in_threads(function, self.blocks, self.n_threads)
+
+    def _sum(self, function: Callable[["_Block"], Any]) -> np.ndarray:
+        total, *others = self._map(function)
+        for other in others:
+            total += other
+        return total
+
+
+class _Block:
+    """Some rows of a matrix, and their transpose."""
+
+    def __init__(self, X: sparse.csr_array, start: int, stop: int) -> None:
+        self.rows, cells = slice(start, stop), slice(X.indptr[start], X.indptr[stop])
+        self.X = sparse.csr_array((stop - start, X.shape[1]))
+        self.transposed = sparse.csc_array(self.X.shape[::-1])
+        # SciPy's constructors would copy a small part of a large array.
+        for view in self.X, self.transposed:
+            view.data, view.indices = X.data[cells], X.indices[cells]
+            view.indptr = X.indptr[start : stop + 1] - cells.start
+
+    def pieces(self) -> Iterator[slice]:
+        """Cut the rows into short runs."""
+        starts = range(self.rows.start, self.rows.stop, _PIECE_ROWS)
+        return (slice(*ends) for ends in pairwise([*starts, self.rows.stop]))

@@ -1,6 +1,6 @@
 """Terms whose columns are named by keys, and their effects."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,6 +11,7 @@ from scipy import sparse
 
 from skhousing._utils.keys import count_distinct, find_keys, mix
 from skhousing.linear_model._random_effects import RandomEffectsRegressor
+from skhousing.linear_model._row_blocks import join_columns
 
 # A training row's effects come from nine tenths of the sales, and a home's from all.
 _N_FOLDS = 10
@@ -69,8 +70,8 @@ class SparseTerm:
         """Make a slope for a number, or for each of some columns of numbers."""
         values = np.nan_to_num(values.reshape(len(values), -1))
         rows, columns = np.nonzero(values)
-        keys = columns.astype(np.uint64) + np.uint64(1)
-        return cls(rows, keys, values[rows, columns], output, block=block)
+        keys, cells = columns.astype(np.uint64) + np.uint64(1), values[rows, columns]
+        return cls(rows.astype(np.int32), keys, cells, output, block=block)
 
     def by_level(self, keys: np.ndarray) -> Self:
         """Return the term that lets each effect differ by the rows' ``keys``."""
@@ -94,7 +95,12 @@ class SparseTerm:
         )
 
 
-Terms = Mapping[str, SparseTerm]
+#: Terms by name. Given one at a time, they need not all be held in memory.
+Terms = Mapping[str, SparseTerm] | Iterable[tuple[str, SparseTerm]]
+
+
+def _items(terms: Terms) -> Iterable[tuple[str, SparseTerm]]:
+    return terms.items() if isinstance(terms, Mapping) else terms
 
 
 class ShrunkenEffects:
@@ -116,7 +122,7 @@ class ShrunkenEffects:
 
         Parameters
         ----------
-        terms : dict of {str: SparseTerm}
+        terms : dict of {str: SparseTerm}, or an iterable of its items
             The terms of the sales.
         y : ndarray of shape (n_samples,)
             The target.
@@ -135,26 +141,30 @@ class ShrunkenEffects:
 
     def _fit(
         self, terms: Terms, y: np.ndarray, weights: np.ndarray, homes: np.ndarray
-    ) -> sparse.csr_array:
-        self._keys, self._places, blocks, start = {}, {}, [], 0
-        for name, term in terms.items():
+    ) -> tuple[sparse.csr_array, dict[str, str]]:
+        """Return the design, and the output of each term that has one."""
+        self._keys, self._places, outputs = {}, {}, {}
+        parts, blocks, start = [], [], 0
+        for name, term in _items(terms):
             counts = count_distinct(
                 term.keys * (weights > 0)[term.rows], homes[term.rows]
             )
             keys = self._keys[name] = counts.keys[counts.sums >= term.min_homes]
-            self._places[name] = start, start + len(keys)
+            self._places[name] = start, (start := start + len(keys))
             blocks.append(np.full(len(keys), term.block or name, dtype=object))
-            start += len(keys)
+            parts.append(self._matrix(name, term, len(y)))
+            if term.output is not None:
+                outputs[name] = term.output
         # A column of zeros, so that there is a model even if no key is left.
         blocks.append(np.array([""], dtype=object))
-        parts = [self._matrix(name, term, len(y)) for name, term in terms.items()]
-        design = sparse.hstack([*parts, sparse.csr_array((len(y), 1))], format="csr")
+        parts.append(sparse.csr_array((len(y), 1)))
+        design = join_columns(parts)
         self.model = RandomEffectsRegressor(np.concatenate(blocks))
         self.model.fit(design, y, weights).set_params(blocks=None)  # to save space
         self._means = weights @ design / weights.sum()
         self._sales = np.empty(0, dtype=np.uint64)
         self._held_out: dict[str, np.ndarray] = {}
-        return design
+        return design, outputs
 
     def cross_fit(
         self,
@@ -189,11 +199,15 @@ class ShrunkenEffects:
             np.unique(sales[used])
         )
         homes = np.where(homes != 0, homes, rows if rows_are_sales else sales)
-        design = self._fit(terms, y, weights, homes)
+        design, outputs = self._fit(terms, y, weights, homes)
 
         folds = (mix(homes, homes) % np.uint64(_N_FOLDS)).astype(int)
         coef = self.model.held_out_coef(design, y, folds, weights)
-        effects = self._sum_terms(terms, coef, folds)
+        matrices = (
+            (name, output, design[:, slice(*self._places[name])])
+            for name, output in outputs.items()
+        )
+        effects = self._sum_terms(matrices, coef, folds)
         if rows_are_sales:
             self._sales = distinct
             self._held_out = {name: one[used[first]] for name, one in effects.items()}
@@ -204,7 +218,7 @@ class ShrunkenEffects:
 
         Parameters
         ----------
-        terms : dict of {str: SparseTerm}
+        terms : dict of {str: SparseTerm}, or an iterable of its items
             Named as in ``fit``. Controls may be left out.
         rows : ndarray of uint64
             A key of each whole row, as for :meth:`cross_fit`.
@@ -215,7 +229,12 @@ class ShrunkenEffects:
             Each output, for each row.
         """
         folds = np.zeros(len(rows), dtype=int)
-        effects = self._sum_terms(terms, self.model.coef_[:, None], folds)
+        matrices = (
+            (name, term.output, self._matrix(name, term, len(rows)))
+            for name, term in _items(terms)
+            if term.output is not None
+        )
+        effects = self._sum_terms(matrices, self.model.coef_[:, None], folds)
         sales = find_keys(self._sales, rows)
         for name, held_out in self._held_out.items():
             effects[name][sales >= 0] = held_out[sales[sales >= 0]]
@@ -239,24 +258,26 @@ class ShrunkenEffects:
         known = columns >= 0
         cells = term.rows[known].astype(np.int32), columns[known]
         shape = n_rows, len(self._keys[name])
-        return sparse.csr_array((term.values[known].astype(float), cells), shape=shape)
+        return sparse.csr_array((term.values[known], cells), shape=shape)
 
     def _sum_terms(
-        self, terms: Terms, coef: np.ndarray, folds: np.ndarray
+        self,
+        terms: Iterable[tuple[str, str, sparse.csr_array]],
+        coef: np.ndarray,
+        folds: np.ndarray,
     ) -> dict[str, np.ndarray]:
-        """Return the outputs, taking each row's coefficients from its fold's column."""
+        """Sum some terms, each a name, an output and a matrix, into their outputs.
+
+        A row's coefficients are in its fold's column of ``coef``.
+        """
         sums: dict[str, np.ndarray] = {}
         known: dict[str, np.ndarray] = {}
-        for name, term in terms.items():
-            if (output := term.output) is None:
-                continue
-            place = slice(*self._places[name])
-            columns = find_keys(self._keys[name], term.keys)
-            found = columns >= 0
-            rows = term.rows[found]
-            parts = term.values[found] * coef[place][columns[found], folds[rows]]
+        for name, output, matrix in terms:
+            place, counts = slice(*self._places[name]), np.diff(matrix.indptr)
+            rows = np.repeat(np.arange(len(folds)), counts)
+            parts = matrix.data * coef[place][matrix.indices, folds[rows]]
             means = self._means[place] @ coef[place]
             effect = np.bincount(rows, parts, len(folds)) - means[folds]
             sums[output] = sums.get(output, 0) + effect
-            known[output] = known.get(output, 0) + np.bincount(rows, None, len(folds))
+            known[output] = known.get(output, 0) + counts
         return {name: np.where(known[name], sums[name], 0.0) for name in sums}

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from sys import intern
 from typing import Self
 
 import numpy as np
@@ -255,7 +256,8 @@ def _split_numbers(text: str, has_houses: bool) -> tuple[str, str, str]:
         tokens[at] = ""
     if flats and not house:
         house = flats.pop()
-    return " ".join(filter(None, tokens)), house, " ".join(flats)
+    # Streets and numbers recur, and one copy of each saves much of the memory.
+    return intern(" ".join(filter(None, tokens))), intern(house), " ".join(flats)
 
 
 def _values(numbers: Sequence[str]) -> np.ndarray:

@@ -13,6 +13,7 @@ from skhousing._utils.columns import read_directions
 from skhousing._utils.frames import RawTableMixin, TableLike
 from skhousing._utils.meta import label_sales
 from skhousing._utils.progress import Progress
+from skhousing._utils.threads import count_threads, limit_blas_threads
 from skhousing.base import Contributions, find_part
 from skhousing.compose import LogTargetRegressor
 from skhousing.evidence import ThinEvidenceRegressor
@@ -218,7 +219,11 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
         # Large weights would act as more sales, and so make every part overfit.
         weights = weights / weights[weights > 0].mean()
-        with config_context(enable_metadata_routing=False):
+        n_threads = None if self.n_jobs is None else count_threads(self.n_jobs)
+        with (
+            config_context(enable_metadata_routing=False),
+            limit_blas_threads(n_threads),
+        ):
             self.market_ = market.fit(table, prices, weights)
         return self
 

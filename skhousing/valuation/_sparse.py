@@ -1,7 +1,9 @@
 """The additive model's sparse half: the address, the texts and the wide columns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
 from operator import add
 
 import numpy as np
@@ -18,13 +20,16 @@ from skhousing.spatial import AREA_EFFECT, STREET_EFFECT, address_terms
 _N_KINDS = 2  # categories, such as the type of home, whose effect may differ by place
 _MIN_HOMES = 5  # in an area, for it to have its own rates
 
+#: The numbers inside texts, by column and unit.
+Quantities = dict[tuple[str, str], np.ndarray]
+
 
 @dataclass
 class SparseEffects:
     """Some rows' effects by output, and the quantities in their texts."""
 
     effects: dict[str, np.ndarray]
-    quantities: dict[tuple[str, str], np.ndarray]
+    quantities: Quantities
 
 
 class SparseModel:
@@ -68,17 +73,18 @@ class SparseModel:
         self.effects, self.is_empty = ShrunkenEffects(), True
 
     def _terms(
-        self, table: pd.DataFrame, addresses: Addresses
-    ) -> tuple[dict[str, SparseTerm], dict[tuple[str, str], np.ndarray]]:
-        terms = self.wide.terms(table)
-        quantities: dict[tuple[str, str], np.ndarray] = {}
+        self, table: pd.DataFrame, addresses: Addresses, quantities: Quantities
+    ) -> Iterator[tuple[str, SparseTerm]]:
+        """Yield the terms, a few in memory at a time, and add to ``quantities``."""
+        yield from self.wide.terms(table).items()
         for text in self.texts:
-            own_terms, found = text.read(table)
-            terms |= own_terms
+            terms, found = text.read(table)
             quantities |= {(text.name, unit): one for unit, one in found.items()}
+            yield from terms.items()
+            del terms
         if addresses.areas:
-            terms |= address_terms(addresses) | self._local_rates(table, addresses)
-        return terms, quantities
+            yield from address_terms(addresses).items()
+            yield from self._local_rates(table, addresses).items()
 
     def _local_rates(
         self, table: pd.DataFrame, addresses: Addresses
@@ -103,18 +109,19 @@ class SparseModel:
         weights: np.ndarray,
     ) -> SparseEffects:
         """Fit the effects, and return the sales' as learned from other homes."""
-        terms, quantities = self._terms(table, addresses)
-        if not terms:
+        if not (self.texts or addresses.areas or self.wide.terms(table[:1])):
             return SparseEffects({}, {})
         ids, rows = hash_ids(table, self.schema), RowKeys.of(table, self.schema).rows
         has_resales = (count_distinct(ids, rows).sums > 1).any()
         homes = np.where((ids != 0) & has_resales, ids, addresses.home)
         # What is peculiar to one home is no evidence about its street.
         resold = count_distinct(homes, rows)[homes] > 1
-        terms["(home)"] = SparseTerm.of(homes * resold)
+        controls = {"(home)": SparseTerm.of(homes * resold)}
         # The curves were fitted without these terms, and may be too steep or too flat.
         curves = self.gam.predict_terms(table, self.wide.narrow.features)
-        terms["(curves)"] = SparseTerm.of_numbers(curves.to_numpy())
+        controls["(curves)"] = SparseTerm.of_numbers(curves.to_numpy())
+        quantities: Quantities = {}
+        terms = chain(self._terms(table, addresses, quantities), controls.items())
         self.is_empty = False
         effects = self.effects.cross_fit(terms, residuals, weights, homes, rows)
         return SparseEffects(effects, quantities)
@@ -123,6 +130,7 @@ class SparseModel:
         """Return the effects of some rows."""
         if self.is_empty:
             return SparseEffects({}, {})
-        terms, quantities = self._terms(table, addresses)
+        quantities: Quantities = {}
+        terms = self._terms(table, addresses, quantities)
         rows = RowKeys.of(table, self.schema).rows
         return SparseEffects(self.effects.predict(terms, rows), quantities)
