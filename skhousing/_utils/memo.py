@@ -13,6 +13,7 @@ from skhousing._utils.keys import hash_text
 
 Parsed = TypeVar("Parsed")
 
+_MAX_TEXTS = 250_000  # at once; the results of more would take too much memory
 _PARSED: ContextVar[dict[tuple, Any] | None] = ContextVar("parsed", default=None)
 
 
@@ -42,7 +43,7 @@ def parse_each_once(
     parse: Callable[..., list[Parsed]], texts: Sequence[str], *options: Hashable
 ) -> list[Parsed]:
     """Return ``parse(texts, *options)``, where each text has a result of its own."""
-    if (parsed := _PARSED.get()) is None:
+    if (parsed := _PARSED.get()) is None or len(texts) > _MAX_TEXTS:
         return parse(texts, *options)
     known = parsed.setdefault((parse, *options), {})
     if new := [text for text in texts if text not in known]:

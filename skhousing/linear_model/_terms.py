@@ -84,7 +84,7 @@ class SparseTerm:
     def normalized(self, padding: float = 0.0) -> Self:
         """Scale each row to unit length, as if it had ``padding`` more keys."""
         lengths = np.sqrt(np.bincount(self.rows, self.values**2) + padding)
-        return replace(self, values=self.values / lengths[self.rows])
+        return replace(self, values=self.values / lengths.astype(np.float32)[self.rows])
 
     def __add__(self, other: Self) -> Self:
         return replace(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from skhousing._utils.columns import as_text
 from skhousing._utils.keys import hash_text, mix
-from skhousing._utils.memo import parse_each_once
+from skhousing._utils.memo import parse_each_once, parse_once
 from skhousing.linear_model import ShrunkenEffects, SparseTerm
 from skhousing.schema import numerals, to_words
 from skhousing.schema.units import kind_of
@@ -51,7 +51,7 @@ class TextTerms:
 
     def __init__(self, column: pd.Series, output: str) -> None:
         self.name, self.output = str(column.name), output
-        texts = sorted(set(filter(None, _distinct(column)[1])))
+        texts = sorted(set(filter(None, parse_once(_distinct, column)[1])))
         texts = texts[:: 1 + len(texts) // _PROBE]
         self._decimal = numerals.find_decimal_mark(texts)
         found = self._find(texts)
@@ -101,7 +101,7 @@ class TextTerms:
         quantities : dict of {str: ndarray}
             By unit, with NaN where a text has none.
         """
-        codes, texts = _distinct(table[self.name])
+        codes, texts = parse_once(_distinct, table[self.name])
         terms = {
             f"{self.name} ({kind})": _make_term(kind, phrases, self.output)
             for kind, phrases in _find_phrases(codes, texts)

@@ -1,5 +1,6 @@
 """Each home's neighbouring sales, with the weight that each deserves."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import comb
 
@@ -26,6 +27,7 @@ _DECIMALS = 5
 _MIN_ROWS_PER_THREAD = 512  # fewer do not repay starting it
 # Pairs of sales in a block of homes. With fewer, threads would queue for the GIL.
 _BLOCK_PAIRS = 500_000
+_BLOCK_HOMES = 4096  # whose neighbours' values stay in the processor's cache
 
 
 @dataclass
@@ -55,27 +57,45 @@ class Neighbors:
 
     def krige(self, deviations: np.ndarray) -> np.ndarray:
         """Predict each home's deviation from those of the training rows."""
-        return (self.weights * deviations.astype(np.float32)[self.sales]).sum(axis=1)
+        blocks = self._gather(deviations)
+        return np.concatenate([(self.weights[at] * one).sum(1) for at, one in blocks])
 
     def average(self, values: np.ndarray, n_nearest: int | None = None) -> np.ndarray:
         """Average the training rows' values over each home's neighbours, or NaN."""
-        return self._average(values.astype(np.float32)[self.sales[:, :n_nearest]])
+        blocks = self._gather(values, n_nearest)
+        return np.concatenate([self._average(*block) for block in blocks])
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Return the standard deviation of values among each home's neighbours."""
-        gathered = values.astype(np.float32)[self.sales]
-        return np.sqrt(
-            self._average((gathered - self._average(gathered)[:, None]) ** 2)
-        )
+        variances = [
+            self._average(at, (one - self._average(at, one)[:, None]) ** 2)
+            for at, one in self._gather(values)
+        ]
+        return np.sqrt(np.concatenate(variances))
 
     def distance(self, n_nearest: int | None = None) -> np.ndarray:
         """Return the mean distance to each home's neighbours."""
-        return self._average(self.distances[:, :n_nearest])
+        return np.concatenate(
+            [self._average(at, self.distances[at, :n_nearest]) for at in self._blocks()]
+        )
 
-    def _average(self, gathered: np.ndarray) -> np.ndarray:
-        counts = self.counts[:, : gathered.shape[1]] * ~np.isnan(gathered)
-        totals = counts.sum(axis=1)
-        sums = (counts * np.nan_to_num(gathered)).sum(axis=1)
+    def _blocks(self) -> Iterator[slice]:
+        starts = range(0, len(self.sales), _BLOCK_HOMES)
+        return (slice(start, start + _BLOCK_HOMES) for start in starts)
+
+    def _gather(
+        self, values: np.ndarray, n_nearest: int | None = None
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield some homes at a time, with their neighbours' values."""
+        values = values.astype(np.float32)
+        return ((at, values.take(self.sales[at, :n_nearest])) for at in self._blocks())
+
+    def _average(self, homes: slice, gathered: np.ndarray) -> np.ndarray:
+        counts = self.counts[homes, : gathered.shape[1]]
+        if (gaps := np.isnan(gathered)).any():
+            counts, gathered = counts * ~gaps, np.where(gaps, 0, gathered)
+        totals = np.einsum("ij->i", counts)
+        sums = np.einsum("ij->i", counts * gathered)
         return sums / np.where(totals > 0, totals, np.nan)
 
 

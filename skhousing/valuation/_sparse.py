@@ -80,11 +80,10 @@ class SparseModel:
         for text in self.texts:
             terms, found = text.read(table)
             quantities |= {(text.name, unit): one for unit, one in found.items()}
-            yield from terms.items()
-            del terms
+            yield from _drain(terms)
         if addresses.areas:
-            yield from address_terms(addresses).items()
-            yield from self._local_rates(table, addresses).items()
+            yield from _drain(address_terms(addresses))
+            yield from _drain(self._local_rates(table, addresses))
 
     def _local_rates(
         self, table: pd.DataFrame, addresses: Addresses
@@ -134,3 +133,8 @@ class SparseModel:
         terms = self._terms(table, addresses, quantities)
         rows = RowKeys.of(table, self.schema).rows
         return SparseEffects(self.effects.predict(terms, rows), quantities)
+
+
+def _drain(terms: dict[str, SparseTerm]) -> Iterator[tuple[str, SparseTerm]]:
+    """Yield the terms in order, and let go of each."""
+    return ((name, terms.pop(name)) for name in list(terms))
