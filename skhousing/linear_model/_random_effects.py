@@ -18,7 +18,9 @@ from skhousing.linear_model._conjugate_gradients import RidgeSystem
 from skhousing.linear_model._row_blocks import RowBlocks
 
 # A small table needs several simulated targets to average over, and is quick to solve.
+# In a very large one, a single target gives the variances as closely as they matter.
 _SIMULATED_ROWS, _MIN_SIMULATIONS, _MAX_SIMULATIONS = 20_000, 2, 10
+_VERY_MANY_ROWS = 250_000
 # A weak prior, worth half an effect, that a block has a hundredth of the noise's
 # variance. It keeps a block that the rows say nothing about from drifting.
 _PRIOR_EFFECTS, _PRIOR_VARIANCE = 0.5, 0.01
@@ -271,7 +273,8 @@ def _estimate(
     noise, variances = total / 2, total / 2 / len(sizes) / sizes
     system = RidgeSystem(X, weights, noise / variances[block])
 
-    n_draws = int(np.clip(_SIMULATED_ROWS / n_rows, _MIN_SIMULATIONS, _MAX_SIMULATIONS))
+    fewest = 1 if n_rows > _VERY_MANY_ROWS else _MIN_SIMULATIONS
+    n_draws = int(np.clip(_SIMULATED_ROWS / n_rows, fewest, _MAX_SIMULATIONS))
     effects = random.choice([-1.0, 1.0], (len(block), n_draws))
     errors = np.zeros((len(y), n_draws))
     errors[order] = random.choice([-1.0, 1.0], (n_rows, n_draws))

@@ -12,20 +12,39 @@ from skhousing._utils.threads import map_in_threads
 # A block with fewer cells does not repay a thread, and each block adds a vector as long
 # as the columns. The cuts ignore the number of threads, so that the rounding does too.
 _MIN_CELLS, _MAX_BLOCKS = 100_000, 4
+_ROWS_PER_LEVEL = 5  # on average, or ordering by a factor would bring few rows together
 _PIECE_ROWS = 20_000  # copied at a time, where a product needs a copy
 
 
-def join_columns(parts: list[sparse.csr_array]) -> sparse.csr_array:
-    """Put matrices side by side, emptying the list. SciPy would hold four copies."""
+def order_by_place(parts: list[sparse.csr_array]) -> np.ndarray:
+    """Order rows by the finest of some factors whose levels are shared, as streets are.
+
+    Rows that follow each other then read the same coefficients, from the cache.
+    """
+    factors = [
+        part
+        for part in parts
+        if part.nnz >= _ROWS_PER_LEVEL * part.shape[1]
+        and np.diff(part.indptr).max() == 1
+    ]
+    if not factors:
+        return np.arange(parts[0].shape[0])
+    finest = max(factors, key=lambda part: part.shape[1])
+    return np.argsort(finest.sign() @ np.arange(finest.shape[1]), kind="stable")
+
+
+def join_columns(parts: list[sparse.csr_array], order: np.ndarray) -> sparse.csr_array:
+    """Return ``hstack(parts)[order]``, emptying the list. SciPy would hold 4 copies."""
     n_rows, n_columns = parts[0].shape[0], sum(part.shape[1] for part in parts)
     n_cells = sum(part.nnz for part in parts)
     dtype = sparse.get_index_dtype(maxval=max(n_cells, n_columns))
-    starts = np.sum([part.indptr for part in parts], axis=0, dtype=dtype)
+    lengths = sum(np.diff(part.indptr) for part in parts)
+    starts = np.append(0, np.cumsum(np.take(lengths, order))).astype(dtype)
     data, indices = np.empty(n_cells), np.empty(n_cells, dtype=dtype)
     # Each row is filled from its end.
     ends, first_column = starts[1:].copy(), n_columns
     while parts:
-        part = parts.pop()
+        part = parts.pop()[order]
         counts, first_column = np.diff(part.indptr), first_column - part.shape[1]
         cells = np.repeat(ends - part.indptr[1:], counts)
         cells += np.arange(part.nnz, dtype=dtype)

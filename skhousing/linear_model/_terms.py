@@ -11,7 +11,7 @@ from scipy import sparse
 
 from skhousing._utils.keys import count_distinct, find_keys, mix
 from skhousing.linear_model._random_effects import RandomEffectsRegressor
-from skhousing.linear_model._row_blocks import join_columns
+from skhousing.linear_model._row_blocks import join_columns, order_by_place
 
 # A training row's effects come from nine tenths of the sales, and a home's from all.
 _N_FOLDS = 10
@@ -141,8 +141,8 @@ class ShrunkenEffects:
 
     def _fit(
         self, terms: Terms, y: np.ndarray, weights: np.ndarray, homes: np.ndarray
-    ) -> tuple[sparse.csr_array, dict[str, str]]:
-        """Return the design, and the output of each term that has one."""
+    ) -> tuple[sparse.csr_array, np.ndarray, dict[str, str]]:
+        """Return the design, the order of its rows, and the terms' outputs."""
         self._keys, self._places, outputs = {}, {}, {}
         parts, blocks, start = [], [], 0
         for name, term in _items(terms):
@@ -158,13 +158,14 @@ class ShrunkenEffects:
         # A column of zeros, so that there is a model even if no key is left.
         blocks.append(np.array([""], dtype=object))
         parts.append(sparse.csr_array((len(y), 1)))
-        design = join_columns(parts)
+        order = order_by_place(parts)
+        design, y, weights = join_columns(parts, order), y[order], weights[order]
         self.model = RandomEffectsRegressor(np.concatenate(blocks))
         self.model.fit(design, y, weights).set_params(blocks=None)  # to save space
         self._means = weights @ design / weights.sum()
         self._sales = np.empty(0, dtype=np.uint64)
         self._held_out: dict[str, np.ndarray] = {}
-        return design, outputs
+        return design, order, outputs
 
     def cross_fit(
         self,
@@ -199,15 +200,17 @@ class ShrunkenEffects:
             np.unique(sales[used])
         )
         homes = np.where(homes != 0, homes, rows if rows_are_sales else sales)
-        design, outputs = self._fit(terms, y, weights, homes)
+        design, order, outputs = self._fit(terms, y, weights, homes)
 
-        folds = (mix(homes, homes) % np.uint64(_N_FOLDS)).astype(int)
-        coef = self.model.held_out_coef(design, y, folds, weights)
+        folds = (mix(homes, homes) % np.uint64(_N_FOLDS)).astype(int)[order]
+        coef = self.model.held_out_coef(design, y[order], folds, weights[order])
         matrices = (
             (name, output, design[:, slice(*self._places[name])])
             for name, output in outputs.items()
         )
         effects = self._sum_terms(matrices, coef, folds)
+        for effect in effects.values():
+            effect[order] = effect.copy()
         if rows_are_sales:
             self._sales = distinct
             self._held_out = {name: one[used[first]] for name, one in effects.items()}

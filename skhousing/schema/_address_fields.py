@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from sys import intern
 from typing import Self
 
@@ -17,6 +18,7 @@ from skhousing.schema._abbreviations import Abbreviations
 from skhousing.schema._words import to_words
 
 _NUMBER = re.compile(r"\b\d{1,6}[a-z]?\b")
+_LEADING_NUMBER = re.compile(rf"({_NUMBER.pattern}) (.+)")
 _FLAT = re.compile(rf"\b(?:{'|'.join(sorted(names.FLAT))}) (?:no )?(\w?\d\w*|\w)\b")
 # A letter and a digit, and perhaps a second short group of both: "m18 7rh", "v94".
 _LETTER_CODE = r"\b[a-z]{1,2}\d\w*(?: (?=\w*\d)(?=\w*[a-z])\w{3,4}\b)?"
@@ -223,7 +225,17 @@ class TextField:
 def _split_all_numbers(
     texts: Sequence[str], has_houses: bool
 ) -> list[tuple[str, str, str]]:
-    return [_split_numbers(text, has_houses) for text in texts]
+    """Do as :func:`_split_numbers` does, but only once for the houses of a street."""
+    split = cache(partial(_split_numbers, has_houses=has_houses))
+
+    def split_house(text: str) -> tuple[str, str, str]:
+        if has_houses and (found := _LEADING_NUMBER.fullmatch(text)):
+            named, other_number, _ = split(found[2])
+            if not other_number:
+                return named, intern(found[1]), ""
+        return _split_numbers(text, has_houses)
+
+    return list(map(split_house, texts))
 
 
 def _split_numbers(text: str, has_houses: bool) -> tuple[str, str, str]:
