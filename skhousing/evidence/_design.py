@@ -9,6 +9,7 @@ from scipy import sparse
 
 from skhousing._utils.columns import to_floats
 from skhousing._utils.keys import find_keys, hash_text
+from skhousing._utils.memo import parse_each_once
 from skhousing._utils.search import PointSearch
 from skhousing.evidence._bases import GroupSums, NumberBasis, TextBasis
 from skhousing.schema import Addresses, Schema, last_sale_year, levels, to_words
@@ -76,7 +77,7 @@ def areas_of(table: pd.DataFrame, addresses: Addresses) -> dict[str, np.ndarray]
     # A whole line tells its building, whichever other parts of the address are blank.
     for name in [name for name in addresses.words if name not in addresses.cells]:
         codes, lines = levels.factorize(table[name])
-        written = hash_text(to_words(lines))[codes]
+        written = hash_text(parse_each_once(to_words, lines))[codes]
         keys[f"({name})"] = written * ~levels.is_empty(table[name])
     return keys | {"(building)": addresses.building}
 

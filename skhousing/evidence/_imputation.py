@@ -73,7 +73,11 @@ class ImputationModel:
     """All that is learned from the sales, once some home needs it."""
 
     def __init__(
-        self, stored: StoredSales, blanks: Blanks, directions: Mapping[str, int]
+        self,
+        stored: StoredSales,
+        blanks: Blanks,
+        directions: Mapping[str, int],
+        gazetteer: Gazetteer | None,
     ) -> None:
         schema = self.schema = blanks.schema
         self.blanks = blanks
@@ -90,7 +94,7 @@ class ImputationModel:
         y = winsorize(stored.y[order], weights, _CLIP_SD)
         y -= np.average(y, weights=weights)
 
-        self.gazetteer = Gazetteer(self.free_schema)
+        self.gazetteer = Gazetteer(self.free_schema, like=gazetteer)
         addresses = self.gazetteer.fit_locate(table, weights)
         areas, points = areas_of(table, addresses), self.keys.points
         self.sales = sales = Rows(

@@ -13,6 +13,7 @@ from skhousing.evidence._imputation import ImputationModel, Imputations
 from skhousing.evidence._sales import StoredSales
 from skhousing.schema import (
     Blanks,
+    Gazetteer,
     Schema,
     find_blanks,
 )
@@ -35,6 +36,8 @@ class FactImputer:
         Their weights.
     directions : dict of {str: int}, default=None
         Columns with which the value must rise (1) or fall (-1).
+    gazetteer : Gazetteer, default=None
+        One that has read these sales, so that their addresses need not be learned anew.
     """
 
     def __init__(
@@ -44,12 +47,15 @@ class FactImputer:
         y: np.ndarray,
         weights: np.ndarray,
         directions: Mapping[str, int] | None = None,
+        gazetteer: Gazetteer | None = None,
     ) -> None:
         self.schema, self.directions = schema, dict(directions or {})
         self._sales = StoredSales(table, schema, y, weights)
+        self._gazetteer = gazetteer
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in ("schema", "directions", "_sales")}
+        kept = "schema", "directions", "_sales", "_gazetteer"
+        return {name: vars(self)[name] for name in kept}
 
     @cached_property
     def _blanks(self) -> Blanks:
@@ -58,7 +64,9 @@ class FactImputer:
     @cached_property
     def _model(self) -> ImputationModel:
         with share_parsing():
-            return ImputationModel(self._sales, self._blanks, self.directions)
+            return ImputationModel(
+                self._sales, self._blanks, self.directions, self._gazetteer
+            )
 
     def find_unknown(self, table: pd.DataFrame) -> pd.DataFrame:
         """Mark the blanks of some homes that stand for facts which are not known."""

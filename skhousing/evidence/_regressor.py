@@ -24,7 +24,14 @@ from skhousing.evidence._imputer import FactImputer
 from skhousing.evidence._new_places import ClusterModel, MarketExtent
 from skhousing.evidence._reasons import credit_known_facts
 from skhousing.gam import GAMRegressor
-from skhousing.schema import Clusters, Schema, fit_schema, hand_down, read_homes
+from skhousing.schema import (
+    Clusters,
+    Gazetteer,
+    Schema,
+    fit_schema,
+    hand_down,
+    read_homes,
+)
 
 _BLOCK_HOMES = 5000  # with unknown facts; each is copied up to twelve times
 
@@ -155,7 +162,9 @@ class ThinEvidenceRegressor(MetaRegressor):
         self.regressor_ = regressor.fit(table, y, **params)
 
         directions = _find_directions(self.regressor_, schema)
-        self.imputer_ = FactImputer(table, schema, y, weights, directions)
+        found = (getattr(p, "gazetteer_", None) for p in fitted_parts(self.regressor_))
+        gazetteer = next((one for one in found if isinstance(one, Gazetteer)), None)
+        self.imputer_ = FactImputer(table, schema, y, weights, directions, gazetteer)
         if not weights.all():
             table, y, weights = table[weights > 0], y[weights > 0], weights[weights > 0]
         self._cluster_model, self._extent = None, None

@@ -28,7 +28,7 @@ from skhousing.linear_model._inference import (
     label_clusters,
 )
 from skhousing.linear_model._solve import Solution
-from skhousing.linear_model._summary import Summary, summarize
+from skhousing.linear_model._summary import Summary, share_threads, summarize
 
 
 class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -107,7 +107,8 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self._set_solution(self._solve(X, y, weights))
 
     def _solve(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> Solution:
-        solution = Solution(self._summarize(X, y, weights), self.alpha)
+        with share_threads(X) as n_threads:
+            solution = Solution(self._summarize(X, y, weights, n_threads), self.alpha)
         solution.refine(X, y, weights, self.fit_intercept)
         return solution
 
@@ -188,9 +189,11 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False
         )
 
-    def _summarize(self, X: Any, y: np.ndarray, weights: np.ndarray | None) -> Summary:
+    def _summarize(
+        self, X: Any, y: np.ndarray, weights: np.ndarray | None, n_threads: int = 1
+    ) -> Summary:
         try:
-            return summarize(X, y, weights, bool(self.fit_intercept))
+            return summarize(X, y, weights, bool(self.fit_intercept), n_threads)
         except FloatingPointError:
             self._refuse_gaps(X)
 

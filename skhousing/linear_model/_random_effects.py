@@ -17,10 +17,10 @@ from skhousing._utils.validation import check_target, check_weights
 from skhousing.linear_model._conjugate_gradients import RidgeSystem
 from skhousing.linear_model._row_blocks import RowBlocks
 
-# A small table needs several simulated targets to average over, and is quick to solve.
-# In a very large one, a single target gives the variances as closely as they matter.
-_SIMULATED_ROWS, _MIN_SIMULATIONS, _MAX_SIMULATIONS = 20_000, 2, 10
-_VERY_MANY_ROWS = 250_000
+# A small design needs several simulated targets to average over, and is quick to solve.
+# For a very large one, a single target gives the variances as closely as they matter.
+_SIMULATED_ROWS, _SIMULATED_CELLS, _VERY_MANY_ROWS = 20_000, 1_000_000, 250_000
+_MIN_SIMULATIONS, _MAX_SIMULATIONS = 2, 10
 # A weak prior, worth half an effect, that a block has a hundredth of the noise's
 # variance. It keeps a block that the rows say nothing about from drifting.
 _PRIOR_EFFECTS, _PRIOR_VARIANCE = 0.5, 0.01
@@ -253,6 +253,13 @@ def _typical_squares(
     return np.divide(squares, counts, np.ones(len(counts)), where=squares > 0)
 
 
+def _count_draws(n_rows: int, n_cells: int) -> int:
+    if n_rows > _VERY_MANY_ROWS:
+        return 1
+    wanted = min(_SIMULATED_ROWS / n_rows, _SIMULATED_CELLS / max(n_cells, 1))
+    return int(np.clip(wanted, _MIN_SIMULATIONS, _MAX_SIMULATIONS))
+
+
 def _estimate(
     X: RowBlocks,
     y: np.ndarray,
@@ -273,8 +280,7 @@ def _estimate(
     noise, variances = total / 2, total / 2 / len(sizes) / sizes
     system = RidgeSystem(X, weights, noise / variances[block])
 
-    fewest = 1 if n_rows > _VERY_MANY_ROWS else _MIN_SIMULATIONS
-    n_draws = int(np.clip(_SIMULATED_ROWS / n_rows, fewest, _MAX_SIMULATIONS))
+    n_draws = _count_draws(n_rows, np.diff(X.X.indptr)[order].sum())
     effects = random.choice([-1.0, 1.0], (len(block), n_draws))
     errors = np.zeros((len(y), n_draws))
     errors[order] = random.choice([-1.0, 1.0], (n_rows, n_draws))

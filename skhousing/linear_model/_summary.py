@@ -1,6 +1,7 @@
 """Reduce any number of rows to a small least-squares problem with the same answer."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,9 +14,8 @@ EPS = np.finfo(float).eps
 # The Gram matrix squares the condition number. Past this, too few digits are left.
 _MAX_GRAM_CONDITION = 1e9
 _BLOCK_CELLS = 100_000  # 800 kB, which stays in the processor's cache
-_GRAM_ROWS = 1024  # at least, in a block; fewer would slow the matrix product
 _CENTRE_ROWS = 200
-# BLAS keeps a narrow product on one thread, so runs of this many rows are shared out.
+# BLAS makes poor use of threads on a narrow product, so runs of rows are shared out.
 _NARROW, _THREAD_ROWS = 200, 50_000
 
 
@@ -56,21 +56,32 @@ def blocks(X: Any, min_rows: int = 256) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, X.shape[0], size))
 
 
+@contextmanager
+def share_threads(X: Any) -> Iterator[int]:
+    """Give the threads for :func:`summarize`, and keep BLAS's own from competing."""
+    if X.shape[1] > _NARROW or X.shape[0] <= _THREAD_ROWS:
+        yield 1
+        return
+    n_threads = count_threads(None)
+    with limit_blas_threads(1):
+        yield n_threads
+
+
 def summarize(
-    X: Any, y: np.ndarray, weights: np.ndarray | None, centre: bool
+    X: Any, y: np.ndarray, weights: np.ndarray | None, centre: bool, n_threads: int
 ) -> Summary:
     """Summarise by the Gram matrix where its conditioning allows, else by QR."""
     n_samples, n_features = X.shape
     shift = np.zeros(n_features + y.shape[1])
     if centre:
         # A rough centre is enough to stop cancellation, and saves a pass.
-        counted = np.arange(n_samples) if weights is None else np.flatnonzero(weights)
-        sample = counted[:: max(1, len(counted) // _CENTRE_ROWS)]
+        counted = range(n_samples) if weights is None else np.flatnonzero(weights)
+        sample = np.array(counted[:: max(1, len(counted) // _CENTRE_ROWS)])
         shift[n_features:] = np.median(y[sample], axis=0)
         if not sparse.issparse(X):
             shift[:n_features] = np.median(X[sample], axis=0)
     with np.errstate(invalid="ignore", over="ignore"):
-        gram = _gram(X, y, weights, shift)
+        gram = _gram(X, y, weights, shift, n_threads)
     if not np.isfinite(gram).all():
         raise FloatingPointError
 
@@ -101,46 +112,26 @@ def _shifted_blocks(
 
 
 def _gram(
-    X: Any, y: np.ndarray, weights: np.ndarray | None, shift: np.ndarray
+    X: Any, y: np.ndarray, weights: np.ndarray | None, shift: np.ndarray, n_threads: int
 ) -> np.ndarray:
     if sparse.issparse(X):
         dense = np.column_stack([y - shift[X.shape[1] :], np.ones(len(y))])
         full = sparse.hstack([X, sparse.csr_array(dense)], format="csr")
         weighted = full if weights is None else sparse.diags_array(weights) @ full
         return (full.T @ weighted).toarray()
-    if X.shape[1] > _NARROW or len(y) <= _THREAD_ROWS:
-        return _dense_gram(X, y, weights, shift)
 
     def sum_rows(rows: slice) -> np.ndarray:
-        part = None if weights is None else weights[rows]
-        return _dense_gram(X[rows], y[rows], part, shift)
+        gram = np.zeros((len(shift) + 1, len(shift) + 1))
+        part = X[rows], y[rows], None if weights is None else weights[rows]
+        # Each thread has its own settings. A gap is reported from the result.
+        with np.errstate(invalid="ignore", over="ignore"):
+            for block in _shifted_blocks(*part, shift, min_rows=1024):
+                gram += block.T @ block
+        return gram
 
-    n_threads = count_threads(None)
-    with limit_blas_threads(1):
-        return np.sum(map_in_threads(sum_rows, blocks(X, _THREAD_ROWS), n_threads), 0)
-
-
-def _dense_gram(
-    X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, shift: np.ndarray
-) -> np.ndarray:
-    """Sum the weighted cross-products of ``[X - shift, y - shift, 1]``."""
-    n_features = X.shape[1]
-    roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
-    others = np.vstack([(y - shift[n_features:]).T * roots, roots])
-    # With both in X's shape and order, the subtraction is one loop over a block.
-    buffer = np.empty_like(X[next(blocks(X, _GRAM_ROWS))], dtype=float)
-    shifts = np.full_like(buffer, shift[:n_features])
-    own, mixed = np.zeros((n_features,) * 2), np.zeros((len(others), n_features))
-    # Each thread has its own settings. A gap is reported from the result.
-    with np.errstate(invalid="ignore", over="ignore"):
-        for rows in blocks(X, _GRAM_ROWS):
-            size = len(roots[rows])
-            block = np.subtract(X[rows], shifts[:size], out=buffer[:size])
-            if weights is not None:
-                block *= roots[rows, None]
-            own += block.T @ block
-            mixed += others[:, rows] @ block
-        return np.block([[own, mixed.T], [mixed, others @ others.T]])
+    if X.shape[1] > _NARROW:
+        return sum_rows(slice(None))
+    return np.sum(map_in_threads(sum_rows, blocks(X, _THREAD_ROWS), n_threads), axis=0)
 
 
 def _factor_gram(

@@ -82,7 +82,7 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return codes, parse_each_once(to_words, texts)
 
 
-def choose_field(column: pd.Series) -> "CodeField | NumberField | TextField":
+def choose_field(column: pd.Series) -> "Field":
     """Learn how to read a column."""
     name = str(column.name)
     texts = sorted(set(filter(None, _distinct(column)[1])))
@@ -220,6 +220,9 @@ class TextField:
             filled = np.arange(_MAX_WORDS) < lengths[:, None]
             words[filled] = hash_text(word for one in streets for word in one)
             reading.words = words[:, : lengths.max()][codes]
+
+
+Field = CodeField | NumberField | TextField
 
 
 def _split_all_numbers(

@@ -8,7 +8,13 @@ import pandas as pd
 
 from skhousing._utils.keys import KeyedValues, count_distinct, find_keys, mix, within
 from skhousing._utils.memo import parse_once
-from skhousing.schema._address_fields import Area, CodeField, Reading, choose_field
+from skhousing.schema._address_fields import (
+    Area,
+    CodeField,
+    Field,
+    Reading,
+    choose_field,
+)
 from skhousing.schema._directory import Spellings, UsualAreas
 from skhousing.schema._identity import MAX_HOMES_AT_A_POINT, hash_features
 from skhousing.schema._schema import Schema
@@ -63,6 +69,8 @@ class Gazetteer:
     ----------
     schema : Schema
         Names the ``address_columns``. With none, every key is 0.
+    like : Gazetteer, default=None
+        A fitted one, whose way of reading each column is taken in place of learning it.
 
     Examples
     --------
@@ -75,8 +83,9 @@ class Gazetteer:
     array([ True, False])
     """
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, like: "Gazetteer | None" = None) -> None:
         self.schema = schema
+        self._given: dict[str, Field] = {} if like is None else like._fields
 
     def fit_locate(
         self, table: pd.DataFrame, weights: np.ndarray | None = None
@@ -100,7 +109,10 @@ class Gazetteer:
             self.fit_locate(table[weights > 0], weights[weights > 0])
             return self.locate(table)
         columns = sorted(self.schema.with_role("address"), key=str.casefold)
-        self._fields = {n: parse_once(choose_field, table[n]) for n in columns}
+        self._fields: dict[str, Field] = {
+            name: self._given.get(name) or parse_once(choose_field, table[name])
+            for name in columns
+        }
         readings = {name: self._read(name, table[name]) for name in columns}
         numbered = {n: r.numbered_share for n, r in readings.items() if r.has_numbers}
         # The house number is in the column that most often has one.

@@ -42,7 +42,8 @@ class _Patterns:
         multiplier = rf"(?!{measure}{_END})(?:{multipliers}){_END}"
         sign = rf"(?:{currency}){_END}"
         self.money = re.compile(
-            rf"(?<![\d.,]){_AMOUNT}(?P<after> ?(?:{multiplier}(?: ?{sign})?|{sign}))?"
+            rf"(?=\d)(?<![\d.,]){_AMOUNT}"
+            rf"(?P<after> ?(?:{multiplier}(?: ?{sign})?|{sign}))?"
         )
         self.currency_before = re.compile(rf"(?:(?<![a-z])(?:{currency})|[$€£]) ?$")
         # An amount in words, such as "two hundred thousand", ends in a long multiplier.
@@ -106,7 +107,7 @@ def find_decimal_mark(texts: Iterable[str]) -> str:
     """
     votes = {".": 0.0, ",": 0.0}
     for whole, mark, rest in re.findall(
-        r"(?<!\d)(\d++)([.,])(\d++)(?![.,]\d)", " ".join(texts)
+        r"(\d(?<!\d\d)\d*+)([.,])(\d++)(?![.,]\d)", " ".join(texts)
     ):
         if len(rest) != 3 or whole == "0":
             votes[mark] += 1

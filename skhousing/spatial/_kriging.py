@@ -102,7 +102,8 @@ def _kernels(sites: Sites, radius: float) -> Iterator[np.ndarray]:
         recent = _decay(np.abs(_gaps(sites.years[..., 0])), 1 / _MEMORY)
         yield from (recent * near[1], recent * near[3])
     if sites.ids.size:
-        yield np.equal(*_pair_up(sites.ids[..., 0]))
+        # Half of a hash is enough among a few sales, and is quicker.
+        yield np.equal(*_pair_up(sites.ids[..., 0].astype(np.uint32)))
 
 
 def _solve(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import comb
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from skhousing._utils.geometry import along_ground
 from skhousing._utils.search import PointSearch
@@ -15,7 +14,7 @@ from skhousing._utils.stats import (
     weighted_std,
     winsorize,
 )
-from skhousing._utils.threads import limit_blas_threads
+from skhousing._utils.threads import limit_blas_threads, map_in_threads
 from skhousing.schema import RowKeys
 from skhousing.spatial._kriging import Sites, fit_variances, krige
 
@@ -182,9 +181,7 @@ class NeighborSearch:
                 result.weights[block], result.variances[block] = kriged
 
         n_threads = min(n_threads, 1 + len(placed) // _MIN_ROWS_PER_THREAD)
-        Parallel(n_threads, require="sharedmem")(
-            delayed(fill)(rows) for rows in np.array_split(placed, n_threads)
-        )
+        map_in_threads(fill, np.array_split(placed, n_threads), n_threads)
         return result
 
 
