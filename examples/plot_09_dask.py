@@ -48,9 +48,7 @@ _ = GAMCurvesDisplay.from_estimator(
 # %%
 # One model for each market
 # -------------------------
-markets = fit_markets(
-    HousePriceRegressor(n_estimators=200, n_jobs=1), sales, "price", by="town"
-)
+markets = fit_markets(HousePriceRegressor(n_jobs=1), sales, "price", by="town")
 print("Fitted:", list(markets.models), "Failed:", markets.failures)
 
 predict_partitions(markets, sales.drop(columns="price")).to_parquet(values_path)

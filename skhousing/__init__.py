@@ -27,7 +27,7 @@ from skhousing.valuation import (
     TreeFeatureEncoder,
 )
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 
 __all__ = [
     "AdditiveRegressor",

@@ -6,19 +6,15 @@ Wood (2013), A simple test for random effects in regression models.
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy import linalg, stats
-from sklearn.metrics import r2_score
 
-from skhousing._utils.stats import unit_weight
-from skhousing._utils.validation import check_weights, refuse_other_rows
 from skhousing.gam._basis import Term
 from skhousing.gam._equations import PenalizedSolution, limit_threads_for
 from skhousing.gam._estimates import Estimates
-from skhousing.gam._family import Family
 from skhousing.gam._smoothing import Smoothing
 
 # Penalties over the rows' total weight. The first leaves a direction free, unless other
@@ -26,9 +22,6 @@ from skhousing.gam._smoothing import Smoothing
 _FREE, _HELD = 1e-10, 1e8
 _FLAT_SD = 30.0  # of a prior on the log smoothing that has next to no say
 _NEGLIGIBLE = 1e-12  # of a curve's largest variance
-# The deviance of a fit's own rows is within these shares of the one that it recorded,
-# and of the null deviance. Stopping early, and binning, leave that much.
-_SAME_DEVIANCE, _BINNING = 0.01, 1e-3
 
 
 @dataclass
@@ -107,33 +100,6 @@ def tabulate_terms(fit: Estimates) -> pd.DataFrame:
         combined[term.name] = found if earlier is None else earlier + found
     rows = [(one.rank, *one.f_test(fit)) for one in combined.values()]
     return pd.DataFrame(rows, list(combined), ["ref_df", "F", "p_value"], dtype=float)
-
-
-def goodness_of_fit(
-    fit: Estimates,
-    family: Family,
-    y: np.ndarray,
-    linear: np.ndarray,
-    weights: np.ndarray | None,
-) -> dict[str, Any]:
-    """Return R², adjusted R², AIC and the number of rows, which must be the fit's."""
-    weights = check_weights(weights, len(y))
-    weights = weights / unit_weight(weights)
-    means = family.mean_of(linear)
-    deviance = family.deviance(y, means, weights)
-    allowed = _SAME_DEVIANCE * fit.deviance + _BINNING * fit.null_deviance
-    is_as_many = np.isclose(weights.sum(), fit.n_observations)
-    if not (
-        is_as_many and np.isclose(deviance, fit.deviance, 0, allowed + _NEGLIGIBLE)
-    ):
-        refuse_other_rows()
-    r2 = float(r2_score(y, means, sample_weight=weights))
-    return {
-        "r2": r2,
-        "adjusted_r2": 1 - (1 - r2) * (fit.n_observations - 1) / fit.residual_freedom,
-        "aic": 2 * (fit.total_edf - fit.log_likelihood),
-        "n_samples": len(y),
-    }
 
 
 def _is_curve(term: Term) -> bool:

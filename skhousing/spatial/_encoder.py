@@ -72,7 +72,7 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_neighbors : int, default=30
+    n_neighbors : int, default=35
         Number of neighbouring sales.
     likeness_columns : list of str or int, or dict of weights, default=None
         Numeric columns by which similar homes can count for more.
@@ -127,7 +127,7 @@ class NearbySalesEncoder(RawTableMixin, TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_neighbors: int = 30,
+        n_neighbors: int = 35,
         *,
         likeness_columns: Any = None,
         likeness_model: BaseEstimator | None = None,

@@ -16,11 +16,12 @@ from skhousing._utils.columns import read_directions
 from skhousing._utils.frames import RawTableMixin, TableLike, in_blocks, index_of
 from skhousing._utils.stats import (
     huber_weights,
+    unit_weight,
     weighted_quantile,
     weighted_std,
     winsorize,
 )
-from skhousing._utils.validation import check_target, check_weights
+from skhousing._utils.validation import check_target, check_weights, is_auto
 from skhousing.base import Contributions
 from skhousing.gam import GAMRegressor, discount_outliers
 from skhousing.linear_model import WideColumns
@@ -37,6 +38,8 @@ _CLIP_SD = 3.0
 _SPARSE_HUBER_SD = 2.0
 # Further columns add little to likeness, and each slows the kriging.
 _MAX_LIKENESS_COLUMNS = 12
+# Among many sales, fewer neighbours validated as well, and take a quarter less time.
+_NEIGHBORS, _FEWER_NEIGHBORS, _MANY_SALES = 35, 30, 5000
 
 
 class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
@@ -55,8 +58,9 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_neighbors : int, default=30
-        Number of nearby sales for each home. 0 uses none.
+    n_neighbors : int or "auto", default="auto"
+        Number of nearby sales for each home. 0 uses none. "auto" is 35, or 30 from
+        5,000 sales.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
         1 makes the prediction rise with a column, and -1 fall, exactly.
     n_jobs : int, default=None
@@ -115,7 +119,7 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_neighbors: int = 30,
+        n_neighbors: int | str = "auto",
         *,
         monotonic_cst: Any = None,
         n_jobs: int | None = None,
@@ -181,7 +185,8 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         decomposition : Decomposition
             As from :meth:`decompose`.
         """
-        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=0)
+        if not is_auto(self.n_neighbors):
+            check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=0)
         table = fit_schema(self, X, sample_weight)
         y = check_target(y, len(table))
         weights = check_weights(sample_weight, len(table))
@@ -267,8 +272,12 @@ class AdditiveRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         terms = gam.predict_terms(table, free)
         spreads = {name: weighted_std(terms[name].to_numpy(), weights) for name in free}
         largest = pd.Series(spreads, dtype=float).nlargest(_MAX_LIKENESS_COLUMNS)
+        n_neighbors: Any = self.n_neighbors
+        if is_auto(n_neighbors):
+            is_dense = weights.sum() / unit_weight(weights) >= _MANY_SALES
+            n_neighbors = _FEWER_NEIGHBORS if is_dense else _NEIGHBORS
         return NearbySalesEncoder(
-            self.n_neighbors,
+            n_neighbors,
             likeness_columns=largest.to_dict(),
             likeness_model=FrozenEstimator(gam),
             n_jobs=self.n_jobs,

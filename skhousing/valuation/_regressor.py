@@ -71,8 +71,9 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         :class:`~skhousing.schema.ScreeningWarning` says what was left out.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
         1 makes the price rise with a column, and -1 fall, exactly.
-    n_neighbors : int, default=30
-        Number of nearby sales for each home. 0 uses none.
+    n_neighbors : int or "auto", default="auto"
+        Number of nearby sales for each home. 0 uses none. "auto" is 35, or 30 from
+        5,000 sales.
     booster : estimator, None or False, default=None
         A regressor that takes NaN, in place of the
         :class:`~skhousing.HuberBoostingRegressor`. False leaves out boosting.
@@ -146,7 +147,7 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         schema: Schema | None = None,
         screen: bool = True,
         monotonic_cst: Any = None,
-        n_neighbors: int = 30,
+        n_neighbors: int | str = "auto",
         booster: Any = None,
         n_estimators: int = 200,
         learning_rate: float = 0.06,

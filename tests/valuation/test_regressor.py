@@ -12,7 +12,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 from xgboost import XGBRegressor
 
-from skhousing import HousePriceRegressor, SaleDateSplit
+from skhousing import AdditiveRegressor, HousePriceRegressor, SaleDateSplit
 from skhousing._utils.threads import count_threads
 from skhousing.datasets import make_house_sales
 from skhousing.schema import ScreeningWarning
@@ -203,3 +203,10 @@ def test_text_that_was_empty_in_training_is_ignored(town):
     assert_array_equal(
         model.predict(X.assign(note="pool")), model.predict(X.assign(note=None))
     )
+
+
+@pytest.mark.parametrize(("weight", "expected"), [(1, 35), (20, 30)])
+def test_many_sales_need_fewer_neighbours(town, weight, expected):
+    X, y = town[0][:300], np.log(town[1][:300])
+    model = AdditiveRegressor().fit(X, y, np.full(300, weight))
+    assert model.nearby_.n_neighbors == expected
