@@ -26,7 +26,7 @@ def band(
     check_fraction(confidence_level, "confidence_level")
     design, (root, level_variances) = fit.design, fit.covariance
     tail = (1 + confidence_level) / 2
-    critical = stats.t.ppf(tail, np.inf if fit.known_scale else fit.residual_freedom)
+    critical = stats.t.ppf(tail, fit.scale_freedom)
     place = slice(None) if only is None else list(design)[only][1]
     terms = design.terms if only is None else [design.terms[only]]
     result = np.empty((len(columns[0]), 3))

@@ -9,6 +9,7 @@ import numpy as np
 from skhousing.gam._design import Design
 from skhousing.gam._equations import NormalEquations, PenalizedSolution
 from skhousing.gam._monotone import remove_dips
+from skhousing.gam._significance import Statistic, compute_statistics
 
 
 @dataclass
@@ -47,6 +48,22 @@ class Estimates:
     def residual_freedom(self) -> float:
         """The degrees of freedom that are left to measure the noise by."""
         return max(self.n_observations - self.total_edf, 1)
+
+    @property
+    def scale_freedom(self) -> float:
+        """The degrees of freedom of the scale, which are infinite if it is known."""
+        return np.inf if self.known_scale else self.residual_freedom
+
+    @cached_property
+    def statistics(self) -> list[Statistic]:
+        """The test statistic of each term."""
+        return compute_statistics(
+            self.equations,
+            self.fixed,
+            self.n_observations,
+            self.scale,
+            self.known_scale,
+        )
 
     @cached_property
     def covariance(self) -> tuple[np.ndarray, np.ndarray]:

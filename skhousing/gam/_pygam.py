@@ -20,7 +20,7 @@ from sklearn.exceptions import ConvergenceWarning
 from skhousing.gam._basis import Margin, Term
 from skhousing.gam._design import Design
 from skhousing.gam._estimates import Estimates
-from skhousing.gam._significance import Statistic, compute_statistics
+from skhousing.gam._significance import Statistic
 
 _CONSTRAINTS = {1: "monotonic_inc", -1: "monotonic_dec", 0: None}
 _JITTER = 1e-13  # of the largest variance
@@ -231,7 +231,7 @@ def _statistics(fit: Estimates) -> dict[str, Any]:
         aic = 2 * (edof + (not fit.known_scale) - likelihood)
         null_likelihood = np.float64(fit.null_log_likelihood)
         intercept = Statistic(np.full(2, (fit.coef[-1] / errors[-1]) ** 2), 1)
-        tests = [*compute_statistics(fit), intercept]
+        tests = [*fit.statistics, intercept]
         gcv = n_samples * deviance / (n_samples - cost) ** 2
         return {
             "n_samples": int(n_samples) if n_samples.is_integer() else n_samples,
@@ -250,5 +250,5 @@ def _statistics(fit: Estimates) -> dict[str, Any]:
                 "McFadden": 1 - likelihood / null_likelihood,
                 "McFadden_adj": 1 - (likelihood - edof) / null_likelihood,
             },
-            "p_values": [one.f_test(fit)[1] for one in tests],
+            "p_values": [one.f_test(fit.scale_freedom)[1] for one in tests],
         }

@@ -31,10 +31,9 @@ from skhousing.gam._design import Design, TermOptions
 from skhousing.gam._estimates import centre_coefficients, summarize_terms
 from skhousing.gam._family import Family
 from skhousing.gam._fit import WorkingProblem, fit_design
-from skhousing.gam._goodness import goodness_of_fit
+from skhousing.gam._inference import goodness_of_fit, tabulate_terms
 from skhousing.gam._options import read_lam, read_options, read_schema
 from skhousing.gam._profile import Profile
-from skhousing.gam._significance import tabulate_terms
 from skhousing.schema import Schema, fit_schema, read_homes
 
 

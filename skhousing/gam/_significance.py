@@ -5,16 +5,15 @@ generalized additive model. A term with a factor is a random effect, and gets th
 Wood (2013), A simple test for random effects in regression models.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy import linalg, stats
 
 from skhousing.gam._basis import Term
-from skhousing.gam._equations import PenalizedSolution, limit_threads_for
-from skhousing.gam._estimates import Estimates
+from skhousing.gam._equations import NormalEquations, limit_threads_for
 from skhousing.gam._smoothing import Smoothing
 
 # Penalties over the rows' total weight. The first leaves a direction free, unless other
@@ -37,21 +36,39 @@ class Statistic:
     def __add__(self, other: Self) -> "Statistic":
         return Statistic(self.values + other.values, self.rank + other.rank)
 
-    def f_test(self, fit: Estimates) -> tuple[float, float]:
-        """Return F, and the p-value."""
+    def f_test(self, freedom: float) -> tuple[float, float]:
+        """Return F and the p-value, given the degrees of freedom of the scale."""
         ratios = self.values / self.rank
-        if fit.known_scale:
+        if np.isinf(freedom):
             p_values = stats.chi2.sf(self.values, self.rank)
         else:
-            p_values = stats.f.sf(ratios, self.rank, fit.residual_freedom)
+            p_values = stats.f.sf(ratios, self.rank, freedom)
         return float(ratios.mean()), float(p_values.mean())
 
 
-def compute_statistics(fit: Estimates) -> list[Statistic]:
-    """Return the statistic of each of the design's terms."""
-    equations = fit.equations
-    terms = [(term, equations.places[i]) for i, term in enumerate(fit.design.terms)]
-    solution = _solve_without_priors(fit, terms)
+def compute_statistics(
+    equations: NormalEquations,
+    fixed: Mapping[str, float],
+    n_observations: float,
+    scale: float,
+    known_scale: bool,
+) -> list[Statistic]:
+    """Return the statistic of each of the design's terms.
+
+    The tests assume free slopes and plain REML. The fit's own priors make for better
+    predictions, but would let noise pass too seldom, and real effects too.
+    """
+    terms = [(one, equations.places[i]) for i, one in enumerate(equations.design.terms)]
+    preset = np.full(len(equations.moments), np.nan)
+    for term, place in terms:
+        if _is_curve(term):
+            preset[place][term.roughness == 0] = _FREE * equations.weight
+            preset[place][~_is_own(term)] = _HELD * equations.weight
+    smoothing = Smoothing(
+        equations, fixed, n_observations, known_scale, preset, _FLAT_SD
+    )
+    with limit_threads_for(len(equations.gram)):
+        solution = smoothing.optimize(equations)
     penalty, (root, diagonal) = solution.penalty, solution.inverse_root()
     # With F the matrix whose trace is the edf, this is the diagonal of 2F - F @ F.
     shrinkage = root.T * penalty @ root
@@ -59,7 +76,7 @@ def compute_statistics(fit: Estimates) -> list[Statistic]:
 
     statistics = []
     for term, place in terms:
-        coef = solution.coef[place] / np.sqrt(max(fit.scale, np.finfo(float).tiny))
+        coef = solution.coef[place] / np.sqrt(max(scale, np.finfo(float).tiny))
         if _is_curve(term):
             own = place.start + np.flatnonzero(_is_own(term))
             sums = equations.gram[own, equations.intercept]
@@ -70,36 +87,6 @@ def compute_statistics(fit: Estimates) -> list[Statistic]:
             found = _of_levels(coef, root[place], diagonal[place], penalty[place])
         statistics.append(found)
     return statistics
-
-
-def _solve_without_priors(
-    fit: Estimates, terms: list[tuple[Term, slice]]
-) -> PenalizedSolution:
-    """Solve with free slopes and plain REML, which the tests assume.
-
-    The fit's own priors make for better predictions, but would make noise pass the test
-    too seldom, and real effects too.
-    """
-    equations, preset = fit.equations, np.full(len(fit.penalty), np.nan)
-    for term, place in terms:
-        if _is_curve(term):
-            preset[place][term.roughness == 0] = _FREE * equations.weight
-            preset[place][~_is_own(term)] = _HELD * equations.weight
-    smoothing = Smoothing(
-        equations, fit.fixed, fit.n_observations, fit.known_scale, preset, _FLAT_SD
-    )
-    with limit_threads_for(len(equations.gram)):
-        return smoothing.optimize(equations)
-
-
-def tabulate_terms(fit: Estimates) -> pd.DataFrame:
-    """Give each term's test by name. A column's gaps are tested with its curve."""
-    combined: dict[str, Statistic] = {}
-    for term, found in zip(fit.design.terms, compute_statistics(fit), strict=True):
-        earlier = combined.get(term.name)
-        combined[term.name] = found if earlier is None else earlier + found
-    rows = [(one.rank, *one.f_test(fit)) for one in combined.values()]
-    return pd.DataFrame(rows, list(combined), ["ref_df", "F", "p_value"], dtype=float)
 
 
 def _is_curve(term: Term) -> bool:

@@ -1,19 +1,31 @@
-"""How well a GAM fits its own rows."""
+"""A GAM's table of tests, and how well it fits its own rows."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import r2_score
 
 from skhousing._utils.stats import unit_weight
 from skhousing._utils.validation import check_weights, refuse_other_rows
 from skhousing.gam._estimates import Estimates
 from skhousing.gam._family import Family
+from skhousing.gam._significance import Statistic
 
 # The deviance of a fit's own rows is within these shares of the one that it recorded,
 # and of the null deviance. Stopping early, and binning, leave that much.
 _SAME_DEVIANCE, _BINNING = 0.01, 1e-3
 _ROUNDING = 1e-12  # in the deviance of a constant
+
+
+def tabulate_terms(fit: Estimates) -> pd.DataFrame:
+    """Give each term's test by name. A column's gaps are tested with its curve."""
+    combined: dict[str, Statistic] = {}
+    for term, found in zip(fit.design.terms, fit.statistics, strict=True):
+        earlier = combined.get(term.name)
+        combined[term.name] = found if earlier is None else earlier + found
+    rows = [(one.rank, *one.f_test(fit.scale_freedom)) for one in combined.values()]
+    return pd.DataFrame(rows, list(combined), ["ref_df", "F", "p_value"], dtype=float)
 
 
 def goodness_of_fit(
