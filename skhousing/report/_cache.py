@@ -95,6 +95,8 @@ class _Writer:
             return value
         if kind in _COLLECTIONS.values():
             return [kind.__name__, *map(self.write, value)]
+        if kind is slice:
+            return ["slice", self.write([value.start, value.stop, value.step])]
         if kind is dict:
             return ["dict", self.write(list(value)), self.write(list(value.values()))]
         if isinstance(value, np.generic):
@@ -137,6 +139,8 @@ class _Reader:
         match node:
             case [str(kind), *items] if kind in _COLLECTIONS:
                 return _COLLECTIONS[kind](map(self.read, items))
+            case ["slice", bounds]:
+                return slice(*self.read(bounds))
             case ["dict", keys, values]:
                 return dict(zip(self.read(keys), self.read(values), strict=True))
             case ["shared", position]:
