@@ -14,17 +14,16 @@ from skhousing._utils.columns import read_directions, to_float32, to_floats
 from skhousing._utils.frames import RawTableMixin, TableLike
 from skhousing._utils.stats import weighted_quantile, weighted_std
 from skhousing._utils.threads import count_threads
-from skhousing._utils.validation import check_target, check_weights
+from skhousing._utils.validation import check_target, check_weights, is_auto
 from skhousing.base import Contributions
 from skhousing.schema import Schema, fit_schema, levels, read_homes
 
 # XGBoost's settings, chosen on validation folds for a target in units of its noise.
-_TREE_PARAMETERS = {
-    "base_score": 0.0,
-    "gamma": 3.0,
-    "max_bin": 128,
-    "subsample": 0.8,
-}
+_TREE_PARAMETERS = {"base_score": 0.0, "gamma": 3.0, "max_bin": 128}
+# Trees of few sales are noisy but quick, so more are averaged, from smaller samples.
+_FOR_FEW_SALES = {"n_estimators": 500, "learning_rate": 0.025, "subsample": 0.5}
+_FOR_MANY_SALES = {"n_estimators": 200, "learning_rate": 0.06, "subsample": 0.8}
+_MANY_SALES = 5000
 # A leaf must hold one in this many sales, within limits, and is shrunk by as many.
 _SALES_PER_LEAF_SALE, _LEAF_SALES = 300, (3, 10)
 # Each split chooses among this share of the columns, but among no fewer than this.
@@ -45,10 +44,10 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_estimators : int, default=200
-        Number of trees.
-    learning_rate : float, default=0.06
-        The share of each tree that is added.
+    n_estimators : int or "auto", default="auto"
+        Number of trees. "auto" is 500, or 200 from 5,000 sales.
+    learning_rate : float or "auto", default="auto"
+        The share of each tree that is added. "auto" is 0.025, or 0.06 from 5,000 sales.
     max_depth : int, default=7
         The depth of each tree.
     monotonic_cst : dict of {str or int: int} or array-like, default=None
@@ -108,9 +107,9 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_estimators: int = 200,
+        n_estimators: int | str = "auto",
         *,
-        learning_rate: float = 0.06,
+        learning_rate: float | str = "auto",
         max_depth: int = 7,
         monotonic_cst: Any = None,
         standardize: bool = True,
@@ -160,9 +159,11 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self : object
             The fitted estimator.
         """
-        check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        if not is_auto(self.n_estimators):
+            check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
+        if not is_auto(rate := self.learning_rate):
+            check_scalar(rate, "learning_rate", Real, min_val=0, max_val=1)
         check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
-        check_scalar(self.learning_rate, "learning_rate", Real, min_val=0, max_val=1)
         table = fit_schema(self, X, sample_weight)
         y = check_target(y, len(table))
         weights = check_weights(sample_weight, len(table))
@@ -189,6 +190,11 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         self.booster_ = self._boost(self._encode(table), target, weights)
         return self
 
+    def _size_ensemble(self, n_sales: int) -> dict[str, Any]:
+        given = {"n_estimators": self.n_estimators, "learning_rate": self.learning_rate}
+        usual = _FOR_MANY_SALES if n_sales >= _MANY_SALES else _FOR_FEW_SALES
+        return usual | {name: one for name, one in given.items() if not is_auto(one)}
+
     def _boost(self, matrix: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
         import xgboost
 
@@ -201,13 +207,16 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
 
         n_threads = count_threads(self.n_jobs)
         leaf_sales = np.clip(len(y) / _SALES_PER_LEAF_SALE, *_LEAF_SALES)
-        params: dict[str, Any] = _TREE_PARAMETERS | {
+        sized = self._size_ensemble(len(y))
+        n_estimators = sized.pop("n_estimators")
+        params: dict[str, Any] = {
+            **_TREE_PARAMETERS,
+            **sized,
             "min_child_weight": leaf_sales,
             "reg_lambda": leaf_sales,
             "colsample_bynode": np.clip(
                 _MIN_COLUMNS / matrix.shape[1], _COLUMN_SHARE, 1
             ),
-            "learning_rate": self.learning_rate,
             "max_depth": self.max_depth,
             "nthread": n_threads,
             "seed": int(check_random_state(self.random_state).randint(2**31)),
@@ -220,7 +229,7 @@ class HuberBoostingRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
             matrix, max_bin=params["max_bin"], nthread=n_threads, **self._types()
         )
         # The copy is without the caches of training.
-        booster = xgboost.train(params, rows, self.n_estimators, obj=huber).copy()
+        booster = xgboost.train(params, rows, n_estimators, obj=huber).copy()
         # Zero follows OpenMP's limit in whichever process predicts.
         booster.set_param({"nthread": 0 if self.n_jobs is None else n_threads})
         return booster

@@ -77,10 +77,10 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
     booster : estimator, None or False, default=None
         A regressor that takes NaN, in place of the
         :class:`~skhousing.HuberBoostingRegressor`. False leaves out boosting.
-    n_estimators : int, default=200
-        Number of trees in each default booster.
-    learning_rate : float, default=0.06
-        Their learning rate.
+    n_estimators : int or "auto", default="auto"
+        Number of trees in each default booster. "auto" is 500, or 200 from 5,000 sales.
+    learning_rate : float or "auto", default="auto"
+        Their learning rate. "auto" is 0.025, or 0.06 from 5,000 sales.
     max_depth : int, default=7
         Their depth.
     additive_share : float, default=0.4
@@ -149,8 +149,8 @@ class HousePriceRegressor(RawTableMixin, RegressorMixin, BaseEstimator):
         monotonic_cst: Any = None,
         n_neighbors: int | str = "auto",
         booster: Any = None,
-        n_estimators: int = 200,
-        learning_rate: float = 0.06,
+        n_estimators: int | str = "auto",
+        learning_rate: float | str = "auto",
         max_depth: int = 7,
         additive_share: float = 0.4,
         random_state: Any = 0,

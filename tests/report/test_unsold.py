@@ -51,7 +51,7 @@ def test_the_error_on_sold_homes_is_that_on_held_out_ones(town):
     def error(values, rows):
         return root_mean_squared_log_ratio(roll["price"][rows], values["value"][rows])
 
-    assert error(usual, sold) < 0.85 * error(usual, ~sold)
+    assert error(usual, sold) < 0.8 * error(usual, ~sold)
     assert_allclose(error(ignoring, sold), error(usual, ~sold), rtol=0.12)
     assert_frame_equal(ignoring[~sold], usual[~sold])
     alone = value_homes(market, roll[:1], own_dates=True, ignore_own_sales=True)

@@ -113,3 +113,13 @@ def test_rounding_does_not_steer_a_nearly_exact_fit():
         weighted = AdditiveRegressor().fit(X, y, weights)
         gaps.append(np.abs(weighted.predict(X) - repeated.predict(X)).max())
     assert np.median(gaps) < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("n_sales", "given", "n_trees"),
+    [(300, "auto", 500), (5000, "auto", 200), (300, 7, 7)],
+)
+def test_the_number_of_trees_suits_the_table(n_sales, given, n_trees):
+    X = np.random.default_rng(0).normal(size=(n_sales, 2))
+    model = HuberBoostingRegressor(given).fit(X, X[:, 0])
+    assert model.booster_.num_boosted_rounds() == n_trees
