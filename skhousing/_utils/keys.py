@@ -40,15 +40,20 @@ def find_keys(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
         return np.full(keys.shape, -1)
     # Hashing is quicker than searching, and most keys come many times.
     codes, distinct = pd.factorize(keys.ravel())
-    positions = np.searchsorted(known, distinct).clip(max=len(known) - 1)
+    # In order, each search finds in the cache what the one before has read.
+    order, positions = np.argsort(distinct), np.empty(len(distinct), dtype=int)
+    positions[order] = np.searchsorted(known, distinct[order]).clip(max=len(known) - 1)
     positions[known[positions] != distinct] = -1
     return positions[codes].reshape(keys.shape)
 
 
 def count_distinct(keys: np.ndarray, members: np.ndarray) -> "KeyedValues":
     """Count the different members that each key has."""
-    distinct = ~pd.Series(mix(keys, members)).duplicated().to_numpy()
-    return KeyedValues(keys[distinct], np.ones(distinct.sum()))
+    (codes, keys), (member_codes, members) = pd.factorize(keys), pd.factorize(members)
+    # The pairs nearly all differ, so sorting them is far quicker than hashing.
+    pairs = np.sort(codes * len(members) + member_codes)
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+    return KeyedValues(keys, np.bincount(pairs // len(members)))
 
 
 class KeyedValues:

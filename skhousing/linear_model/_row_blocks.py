@@ -14,6 +14,8 @@ from skhousing._utils.threads import map_in_threads
 _MIN_CELLS, _MAX_BLOCKS = 100_000, 4
 _ROWS_PER_LEVEL = 5  # on average, or ordering by a factor would bring few rows together
 _PIECE_ROWS = 20_000  # copied at a time, where a product needs a copy
+# SciPy multiplies by one column in a third of the time that it takes for two or three.
+_QUICKER_APART = (2,)
 
 
 def order_by_place(parts: list[sparse.csr_array]) -> np.ndarray:
@@ -63,10 +65,14 @@ class RowBlocks:
         self.blocks = [_Block(X, *ends) for ends in pairwise(edges)]
 
     def __matmul__(self, coef: np.ndarray) -> np.ndarray:
+        if coef.shape[1:] == _QUICKER_APART:
+            return np.column_stack([self @ one for one in coef.T.copy()])
         return np.concatenate(self._map(lambda block: block.X @ coef))
 
     def project(self, values: np.ndarray) -> np.ndarray:
         """Return ``X.T @ values``."""
+        if values.shape[1:] == _QUICKER_APART:
+            return np.column_stack([self.project(one) for one in values.T.copy()])
         return self._sum(lambda block: block.transposed @ values[block.rows])
 
     def sum_pieces(

@@ -109,9 +109,12 @@ class _Ledger:
 
     def find(self, keys: np.ndarray, years: np.ndarray) -> dict[str, np.ndarray]:
         homes = np.where(np.isnan(years), -1, find_keys(self.keys, keys))
-        first = np.searchsorted(self.sales.real, homes)
         before = np.nan_to_num(years) - self.gap
-        n_sales = np.searchsorted(self.sales, homes + 1j * before) - first
+        # Searches in order are several times as quick.
+        order, (first, end) = np.argsort(homes), np.empty((2, len(homes)), dtype=int)
+        first[order] = np.searchsorted(self.sales.real, homes[order])
+        end[order] = np.searchsorted(self.sales, (homes + 1j * before)[order])
+        n_sales = end - first
         last = np.where(n_sales > 0, first + n_sales - 1, -1)
         found = {
             n: np.append(column, np.nan)[last] for n, column in self.values.items()

@@ -20,12 +20,13 @@ def test_joining_is_hstack_in_another_order():
     assert not parts
 
 
-def test_blocks_multiply_as_the_whole_does_and_share_its_memory():
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_blocks_multiply_as_the_whole_does_and_share_its_memory(width):
     X, random = random_matrix(45_000, 20, 0.5), np.random.default_rng(0)
     blocks = RowBlocks(X, n_threads=2)
     assert len(blocks.blocks) > 1
     assert all(np.shares_memory(one.X.data, X.data) for one in blocks.blocks)
-    coef, values = random.normal(size=(20, 3)), random.normal(size=(45_000, 3))
+    coef, values = (random.normal(size=(length, width)) for length in (20, 45_000))
     assert_allclose(blocks @ coef, X @ coef)
     assert_allclose(blocks.project(values), X.T @ values)
     assert_allclose(
