@@ -48,8 +48,9 @@ class BaseCalibratedRegressor(MetaRegressor):
         fit_params: Mapping[str, Any],
     ) -> tuple[Trials, list[Split]]:
         """Read and screen the sales, and choose those to hold out."""
+        # A warning points past this method, fit and its decorator.
         table, prices, weights, kept = fit_screened_schema(
-            self, X, y, sample_weight, stacklevel=4
+            self, X, y, sample_weight, stacklevel=5
         )
         schema = self.schema_
         given = None if sample_weight is None else weights

@@ -189,7 +189,10 @@ class MarketIndexRegressor(MetaRegressor):
         self : object
             The fitted estimator.
         """
-        table, prices, weights, kept = fit_screened_schema(self, X, y, sample_weight)
+        # A warning points past the decorator too.
+        table, prices, weights, kept = fit_screened_schema(
+            self, X, y, sample_weight, stacklevel=4
+        )
         X = self.schema_.align(X)
         if len(kept) < len(table):
             fit_params = take_params(fit_params, kept, len(table))

@@ -46,6 +46,7 @@ def test_dirty_sales_give_the_same_as_clean_ones_with_one_warning(town, model):
     with pytest.warns(ScreeningWarning) as caught:
         model.fit(dirty, prices)
     (warning,) = caught
+    assert warning.filename == __file__
     for count in ["price in 60 rows", "date in 30 rows", "sale in 600 rows"]:
         assert count in str(warning.message)
     assert_allclose(getattr(model, output)(homes), expected)
