@@ -41,7 +41,10 @@ def simulate(n_samples, random):
     X["noise, correlated"] = X["real curve"] + random.normal(0, 0.3, n_samples)
     signal = np.sin(6 * X["real curve"]) + (X["real factor"] == "a")
     y = signal + random.normal(size=n_samples)
-    gam = GAMRegressor(categorical_features=["noise, 10 levels"]).fit(X, y)
+    gam = GAMRegressor(
+        interactions=[("real curve", "real factor")],  # which is noise too
+        categorical_features=["noise, 10 levels"],
+    ).fit(X, y)
     return summarize(gam, X, y)["p_value"]
 
 

@@ -24,7 +24,8 @@ class Estimates:
     edf: np.ndarray
     scale: float
     known_scale: bool
-    n_observations: float
+    n_rows: int
+    n_observations: float  # a weight of 2 counts as two
     n_iter: int
     deviance: float
     null_deviance: float  # of the intercept alone
@@ -58,11 +59,7 @@ class Estimates:
     def statistics(self) -> list[Statistic]:
         """The test statistic of each term."""
         return compute_statistics(
-            self.equations,
-            self.fixed,
-            self.n_observations,
-            self.scale,
-            self.known_scale,
+            self.equations, self.fixed, self.n_rows, self.known_scale
         )
 
     @cached_property

@@ -117,6 +117,7 @@ def fit_design(
         edf=edf,
         scale=1.0 if family.known_scale else float(squares / residual_freedom),
         known_scale=family.known_scale,
+        n_rows=profile.n_rows,
         n_observations=n_observations,
         n_iter=n_iter,
         deviance=float(deviance),

@@ -24,7 +24,7 @@ def tabulate_terms(fit: Estimates) -> pd.DataFrame:
     for term, found in zip(fit.design.terms, fit.statistics, strict=True):
         earlier = combined.get(term.name)
         combined[term.name] = found if earlier is None else earlier + found
-    rows = [(one.rank, *one.f_test(fit.scale_freedom)) for one in combined.values()]
+    rows = [(one.rank, *one.f_test()) for one in combined.values()]
     return pd.DataFrame(rows, list(combined), ["ref_df", "F", "p_value"], dtype=float)
 
 
@@ -47,9 +47,10 @@ def goodness_of_fit(
     ):
         refuse_other_rows()
     r2 = float(r2_score(y, means, sample_weight=weights))
+    adjustment = (fit.n_rows - 1) / max(fit.n_rows - fit.total_edf, 1)
     return {
         "r2": r2,
-        "adjusted_r2": 1 - (1 - r2) * (fit.n_observations - 1) / fit.residual_freedom,
+        "adjusted_r2": 1 - (1 - r2) * adjustment,
         "aic": 2 * (fit.total_edf - fit.log_likelihood),
         "n_samples": len(y),
     }

@@ -230,8 +230,8 @@ def _statistics(fit: Estimates) -> dict[str, Any]:
         deviance, cost = np.float64(fit.deviance), _GCV_COST * edof
         aic = 2 * (edof + (not fit.known_scale) - likelihood)
         null_likelihood = np.float64(fit.null_log_likelihood)
-        intercept = Statistic(np.full(2, (fit.coef[-1] / errors[-1]) ** 2), 1)
-        tests = [*fit.statistics, intercept]
+        of_intercept = np.full(2, (fit.coef[-1] / errors[-1]) ** 2)
+        tests = [*fit.statistics, Statistic(of_intercept, 1, fit.scale_freedom)]
         gcv = n_samples * deviance / (n_samples - cost) ** 2
         return {
             "n_samples": int(n_samples) if n_samples.is_integer() else n_samples,
@@ -250,5 +250,5 @@ def _statistics(fit: Estimates) -> dict[str, Any]:
                 "McFadden": 1 - likelihood / null_likelihood,
                 "McFadden_adj": 1 - (likelihood - edof) / null_likelihood,
             },
-            "p_values": [one.f_test(fit.scale_freedom)[1] for one in tests],
+            "p_values": [one.f_test()[1] for one in tests],
         }

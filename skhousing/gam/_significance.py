@@ -13,13 +13,19 @@ import numpy as np
 from scipy import linalg, stats
 
 from skhousing.gam._basis import Term
-from skhousing.gam._equations import NormalEquations, limit_threads_for
+from skhousing.gam._equations import (
+    NormalEquations,
+    PenalizedSolution,
+    limit_threads_for,
+)
 from skhousing.gam._smoothing import Smoothing
 
 # Penalties over the rows' total weight. The first leaves a direction free, unless other
 # columns repeat it. The second holds one at zero.
 _FREE, _HELD = 1e-10, 1e8
 _FLAT_SD = 30.0  # of a prior on the log smoothing that has next to no say
+# Only another term's repeating a free slope leaves its penalty this share of the say.
+_REPEATED = 1e-3
 _NEGLIGIBLE = 1e-12  # of a curve's largest variance
 
 
@@ -27,65 +33,85 @@ _NEGLIGIBLE = 1e-12  # of a curve's largest variance
 class Statistic:
     """A statistic that is chi-squared with ``rank`` degrees of freedom, by chance.
 
-    A fractional rank leaves a sign open, so there is a value for each.
+    A fractional rank leaves a sign open, so there is a value for each. ``freedom`` is
+    that of the scale, and is infinite if the scale is known.
     """
 
     values: np.ndarray
     rank: float
+    freedom: float
 
     def __add__(self, other: Self) -> "Statistic":
-        return Statistic(self.values + other.values, self.rank + other.rank)
+        values, rank = self.values + other.values, self.rank + other.rank
+        return Statistic(values, rank, self.freedom)
 
-    def f_test(self, freedom: float) -> tuple[float, float]:
-        """Return F and the p-value, given the degrees of freedom of the scale."""
+    def f_test(self) -> tuple[float, float]:
+        """Return F and the p-value."""
         ratios = self.values / self.rank
-        if np.isinf(freedom):
+        if np.isinf(self.freedom):
             p_values = stats.chi2.sf(self.values, self.rank)
         else:
-            p_values = stats.f.sf(ratios, self.rank, freedom)
+            p_values = stats.f.sf(ratios, self.rank, self.freedom)
         return float(ratios.mean()), float(p_values.mean())
 
 
 def compute_statistics(
     equations: NormalEquations,
     fixed: Mapping[str, float],
-    n_observations: float,
-    scale: float,
+    n_rows: int,
     known_scale: bool,
 ) -> list[Statistic]:
     """Return the statistic of each of the design's terms.
 
     The tests assume free slopes and plain REML. The fit's own priors make for better
-    predictions, but would let noise pass too seldom, and real effects too.
+    predictions, but would let noise pass too seldom, and real effects too. The noise
+    is measured over the rows, so that large weights cannot pass for more of them.
     """
     terms = [(one, equations.places[i]) for i, one in enumerate(equations.design.terms)]
     preset = np.full(len(equations.moments), np.nan)
     for term, place in terms:
         if _is_curve(term):
             preset[place][term.roughness == 0] = _FREE * equations.weight
-            preset[place][~_is_own(term)] = _HELD * equations.weight
-    smoothing = Smoothing(
-        equations, fixed, n_observations, known_scale, preset, _FLAT_SD
-    )
+        preset[place][~_is_own(term)] = _HELD * equations.weight
+    smoothing = Smoothing(equations, fixed, n_rows, known_scale, preset, _FLAT_SD)
     with limit_threads_for(len(equations.gram)):
+        typical = smoothing.solve(equations).penalty
         solution = smoothing.optimize(equations)
     penalty, (root, diagonal) = solution.penalty, solution.inverse_root()
+    shrunk = penalty * (np.einsum("ij,ij->i", root, root) + diagonal)
+    scale, left = 1.0, np.inf
+    if not known_scale:
+        left = max(n_rows - (1 - shrunk).sum(), 1)
+        rounding = np.finfo(float).eps * equations.squares + np.finfo(float).tiny
+        scale = max(equations.squared_error(solution.coef), rounding) / left
     # With F the matrix whose trace is the edf, this is the diagonal of 2F - F @ F.
     shrinkage = root.T * penalty @ root
     freedom = 1 - penalty * np.einsum("ij,ij->i", root @ shrinkage, root)
 
     statistics = []
     for term, place in terms:
-        coef = solution.coef[place] / np.sqrt(max(scale, np.finfo(float).tiny))
         if _is_curve(term):
+            coef = solution.coef[place] / np.sqrt(scale)
             own = place.start + np.flatnonzero(_is_own(term))
             sums = equations.gram[own, equations.intercept]
             gram = equations.gram[np.ix_(own, own)]
             gram -= np.outer(sums, sums) / equations.weight
-            found = _of_curve(coef[_is_own(term)], root[own], gram, freedom[own].sum())
+            values, rank = _of_curve(
+                coef[_is_own(term)], root[own], gram, freedom[own].sum()
+            )
+            is_slope = _is_own(term) & (term.roughness == 0)
+            if (shrunk[place][is_slope] > _REPEATED).any():
+                values = np.full(2, np.nan)
+        elif len(term.margins) > 1:
+            # Its own choice of two penalties would favour whatever chance made large.
+            neutral = penalty.copy()
+            neutral[place] = typical[place]
+            refit = PenalizedSolution(equations, neutral)
+            effects = _take(place, refit, *refit.inverse_root(), scale)
+            values, rank = _of_levels(*effects)
         else:
-            found = _of_levels(coef, root[place], diagonal[place], penalty[place])
-        statistics.append(found)
+            values, rank = _of_levels(*_take(place, solution, root, diagonal, scale))
+        statistics.append(Statistic(values, rank, left))
     return statistics
 
 
@@ -94,13 +120,27 @@ def _is_curve(term: Term) -> bool:
 
 
 def _is_own(term: Term) -> np.ndarray:
-    """Mark a curve's directions that vary with all its columns, and not only one."""
-    return np.indices(term.shape).all(axis=0).ravel()[1:]
+    """Mark a term's directions that vary along each of its curves."""
+    axes = [axis for axis, margin in enumerate(term.margins) if margin.degree > 0]
+    varies = np.indices(term.shape)[axes].all(axis=0).ravel()
+    return varies[1:] if _is_curve(term) else varies
+
+
+def _take(
+    place: slice,
+    solution: PenalizedSolution,
+    root: np.ndarray,
+    diagonal: np.ndarray,
+    scale: float,
+) -> tuple[np.ndarray, ...]:
+    """Return a term's effects in units of the noise, their covariance and penalty."""
+    coef = solution.coef[place] / np.sqrt(scale)
+    return coef, root[place], diagonal[place], solution.penalty[place]
 
 
 def _of_curve(
     coef: np.ndarray, root: np.ndarray, gram: np.ndarray, rank: float
-) -> Statistic:
+) -> tuple[np.ndarray, float]:
     """Take the Wald statistic of the fitted values, in their least certain directions.
 
     The others are nearly smoothed away, and would only dilute the test.
@@ -117,12 +157,12 @@ def _of_curve(
     # The cross term gives the statistic the variance of a chi-squared of that rank.
     cross = np.sqrt(2 * fraction * (1 - fraction)) * last * following
     squares = scores[:whole] @ scores[:whole] + fraction * following**2
-    return Statistic(squares + np.array([-cross, cross]), rank)
+    return squares + np.array([-cross, cross]), rank
 
 
 def _of_levels(
     coef: np.ndarray, root: np.ndarray, diagonal: np.ndarray, penalty: np.ndarray
-) -> Statistic:
+) -> tuple[np.ndarray, float]:
     """Take the sum of squares that the effects add to the fit of the other terms.
 
     In units of their prior, their covariance is ``V = root @ root.T + diag(diagonal)``.
@@ -145,9 +185,9 @@ def _of_levels(
         value = (coef @ directions) ** 2 @ (learned / variances.clip(min=floor))
         mean, half_variance = (learned**2).sum(), (learned**4).sum()
     if min(mean, half_variance) <= 0:  # Other terms explain all that it could.
-        return Statistic(np.zeros(2), 1.0)
+        return np.zeros(2), 1.0
     factor = mean / half_variance
-    return Statistic(np.full(2, factor * max(value, 0)), factor * mean)
+    return np.full(2, factor * max(value, 0)), factor * mean
 
 
 def _traces(diagonal: np.ndarray, root: np.ndarray) -> tuple[float, float]:

@@ -53,9 +53,10 @@ def summarize(
         is "cluster" with groups, and otherwise "HC3". A GAM has only "nonrobust".
     groups : array-like of shape (n_samples,) or str, default=None
         Each row's cluster, such as its neighbourhood, or the name of such a column.
+        Like y, they are matched to the rows by position.
     sample_weight : array-like of shape (n_samples,), default=None
-        The weights given to ``fit``. For least squares they are precisions, as in
-        statsmodels' ``WLS``, so only their ratios matter. A row of weight 0 is dropped.
+        The weights given to ``fit``. The tests take them as precisions, as statsmodels'
+        ``WLS`` does, so only their ratios matter. A row of weight 0 is dropped.
     confidence_level : float, default=0.95
         The coverage of ``low`` to ``high``.
 
@@ -69,7 +70,8 @@ def summarize(
         unit.
 
         For a GAM, a row for each term: ``kind``, ``edf``, the statistic ``F``, its
-        degrees of freedom ``ref_df``, and ``p_value``.
+        degrees of freedom ``ref_df``, and ``p_value``. A term whose slope others repeat
+        has NaN.
 
         ``effects.attrs`` has ``r2``, ``adjusted_r2``, ``aic``, ``n_samples`` and
         ``cov_type``, on the scale that is fitted.
@@ -149,8 +151,9 @@ def _follow(
         if isinstance(model, LogTargetRegressor):
             y, is_log = np.log(check_prices(y, count_rows(X))), True
         elif isinstance(model, TransformedTargetRegressor):
-            y = model.transformer_.transform(check_target(y, count_rows(X))[:, None])
-            y, is_log = np.ravel(y), model.func is np.log
+            prices = check_target(y, count_rows(X))
+            y = np.ravel(model.transformer_.transform(prices[:, None]))
+            is_log = bool(prices.min() > 0 and np.allclose(y, np.log(prices)))
         else:
             return model, X, y, _without_prefixes(names, tuple(own)), is_log
         model = model.regressor_

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ from skhousing.schema import levels
 _EXACT_LEVERAGE = 1e-8
 # Under this share of the classical variance, a robust one is zero but for rounding.
 _NO_VARIANCE = 1e-16
+# Residuals that can show less than this share of a coefficient's variance would give it
+# under half of its true error. That is so of a cluster's own dummy.
+_MIN_VISIBLE = 0.25
+_EXACT_FIT = 1e-12  # residuals under this share of y are only rounding
 # Two fits are one if no coefficient can differ by more than this share of its error.
 _SAME_FIT, _ROUNDING = 0.01, 1e-7
 
@@ -136,23 +141,53 @@ class Regression:
             unfinished, last = sums[-1:], labels[-1]
         yield unfinished
 
+    def _hidden_variances(self, clusters: np.ndarray | None) -> np.ndarray:
+        """Return what each row's or cluster's pull on the fit hides of the variances.
+
+        It is the bias of HC1 or clustered variances, for independent noise of size 1
+        (Bell and McCaffrey 2002, Survey Methodology, 28(2), 169-181).
+        """
+        hidden = np.zeros(len(self.from_basis))
+        if clusters is None:
+            for basis in map(self._basis, blocks(self.X)):
+                hidden += (basis**2).sum(axis=1) @ (basis @ self.from_basis.T) ** 2
+            return hidden
+        order = np.argsort(clusters, kind="stable")
+        pulls, last = np.zeros(self.from_basis.T.shape), 0
+        for block in blocks(self.X):
+            basis, labels = self._basis(order[block]), clusters[order[block]]
+            influence = basis @ self.from_basis.T
+            starts = np.unique(labels, return_index=True)[1]
+            for start, stop in pairwise([*starts, len(labels)]):
+                if labels[start] != last:
+                    hidden += (pulls**2).sum(axis=0)
+                    pulls[:], last = 0, labels[start]
+                pulls += basis[start:stop].T @ influence[start:stop]
+        return hidden + (pulls**2).sum(axis=0)
+
     def tabulate(
         self, cov_type: str, clusters: np.ndarray | None, confidence_level: float
     ) -> pd.DataFrame:
         """Return the intercept's row, and then each coefficient's."""
         variances = self.variances(cov_type, clusters)
         is_measured = variances >= _NO_VARIANCE * self.variances("nonrobust", None)
+        if cov_type in ("HC1", "cluster"):
+            whole = (self.from_basis**2).sum(axis=1)
+            is_measured &= self._hidden_variances(clusters) < (1 - _MIN_VISIBLE) * whole
         identified = self.solution.find_identified() & is_measured
         coef = pd.Series(np.append(self.solution.intercept, self.coef))
         errors = pd.Series(np.sqrt(variances)).where(identified)
         student = stats.t(self.freedom if clusters is None else clusters.max())
         margins = student.ppf((1 + confidence_level) / 2) * errors
+        size = np.linalg.norm(np.sqrt(self.weights) * self.y)
+        is_exact = np.linalg.norm(self.residuals) <= _EXACT_FIT * size
+        t = coef / (np.nan if is_exact else errors)
         return pd.DataFrame(
             {
                 "coef": coef,
                 "std_error": errors,
-                "t": coef / errors,
-                "p_value": 2 * student.sf((coef / errors).abs()),
+                "t": t,
+                "p_value": 2 * student.sf(t.abs()),
                 "low": coef - margins,
                 "high": coef + margins,
                 "identified": identified,

@@ -300,6 +300,8 @@ class NormalEquationRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         X, y, weights = self._check_rows(X, y, sample_weight, reset=False)
         if y.shape[1] > 1 or np.size(self.intercept_) > 1:
             raise ValueError("Standard errors need one target. Fit a model for each.")
+        if len(y) != self._summary.n_samples:
+            refuse_other_rows()
         used = np.ones(len(y), dtype=bool) if weights is None else weights > 0
         clusters = None if groups is None else label_clusters(groups, used)
         if weights is not None and not used.all():

@@ -86,19 +86,44 @@ def test_an_interaction_is_tested_beyond_its_columns_own_terms(weak_effects, oth
     assert p_values(first + second + first * second)[2] < 1e-6
 
 
-def test_a_weight_of_two_is_the_row_twice(weak_effects):
+def test_a_curve_that_is_the_same_in_each_town_seldom_seems_to_differ():
+    random, p_values = np.random.default_rng(0), []
+    for _ in range(400):
+        X = pd.DataFrame(
+            {"a": random.random(200), "town": random.choice([*"xyz"], 200)}
+        )
+        y = np.sin(5 * X["a"]) + (X["town"] == "z") + random.normal(0, 0.3, 200)
+        gam = {"interactions": [("a", "town")], "n_splines": 10}
+        p_values.append(summarize_fit(X, y, **gam).loc["a:town", "p_value"])
+    assert 0.02 < np.mean(np.less(p_values, 0.05)) < 0.08
+
+
+@pytest.mark.parametrize("factor", [1e-3, 1e3])
+def test_weights_are_precisions_whatever_their_size(weak_effects, factor):
+    X, y = weak_effects[0][["a", "b"]], weak_effects[1]
+    weights = factor * (1 + np.arange(400) % 5)
+    ours = summarize_fit(X, y, weights, terms=dict.fromkeys(X, "linear"))
+    peer = sm.WLS(y, sm.add_constant(X), weights).fit()
+    assert_allclose(ours["p_value"], peer.pvalues[1:], rtol=1e-5)
+
+
+def test_a_constraint_changes_no_test(weak_effects):
+    X, y = weak_effects[0], weak_effects[1] + 20 * (weak_effects[0]["a"] - 0.5) ** 2
+    bound, free = summarize_fit(X, y, monotonic_cst={"a": 1}), summarize_fit(X, y)
+    assert_allclose(bound["p_value"], free["p_value"])
+
+
+def test_terms_that_repeat_each_other_are_marked(weak_effects):
     X, y = weak_effects
-    weights = 1 + np.arange(400) % 2
-    rows = np.repeat(np.arange(400), weights)
-    ours, repeated = summarize_fit(X, y, weights), summarize_fit(X.iloc[rows], y[rows])
-    pd.testing.assert_frame_equal(ours, repeated)
-    assert ours.attrs["aic"] == pytest.approx(repeated.attrs["aic"])
+    dummies = pd.get_dummies(X.assign(feet=10.76 * X["a"]), dtype=float)
+    tested = summarize_fit(dummies, y)["p_value"].dropna()
+    assert tested.index.tolist() == ["b", "c", "pool"]
 
 
 def test_awkward_tables_get_valid_tests(weak_effects):
     X, y = weak_effects
     for table, target in [
-        (X.assign(copy=X["a"], again=X["town"], twice=2 * X["pool"]), y),
+        (X.assign(again=X["town"]), y),
         (X[:6], y[:6]),
         (X, X["a"]),
         (X, np.ones(400)),

@@ -13,7 +13,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    StandardScaler,
+    TargetEncoder,
+)
 
 from skhousing import GAMRegressor, LogTargetRegressor, NormalEquationRegressor
 from skhousing.inspection import summarize
@@ -167,6 +172,31 @@ def test_effects_that_are_the_clusters_get_no_error_of_zero():
     assert ours.attrs["r2"] == pytest.approx(peer.rsquared)
 
 
+def test_errors_that_the_residuals_cannot_show_are_marked():
+    X, y, _, groups = problem()
+    with_dummies = np.column_stack([X - X.mean(axis=0), np.eye(25)[groups][:, 1:]])
+    ours = summarize_fit(with_dummies, y, groups=groups)
+    assert ours.index[ours["identified"]].tolist() == ["x0", "x1", "x2", "x3"]
+    peer = statsmodels_fit(sm.add_constant(with_dummies), y, None, "cluster", groups)
+    assert_allclose(ours["std_error"].dropna(), peer.bse[1:5], rtol=1e-8)
+
+    one_sale = summarize_fit(np.column_stack([X, np.arange(300) == 0]), y, "HC1")
+    assert one_sale["identified"].tolist() == [True] * 5 + [False]
+
+
+def test_an_exact_fit_has_no_tests():
+    X = problem()[0]
+    assert summarize_fit(X, 2 * X[:, 0] + 1)["p_value"].isna().all()
+
+
+def test_any_log_of_the_price_gives_percentages():
+    X, y = problem()[0], np.exp(problem()[1] / 10)
+    log = FunctionTransformer(np.log, np.exp)
+    model = TransformedTargetRegressor(NormalEquationRegressor(), transformer=log)
+    ours = summarize(model.fit(X, y), X, y)[1:]
+    assert_allclose(ours["percent"], 100 * np.expm1(ours["coef"]))
+
+
 def test_rows_without_weight_are_dropped_and_the_scale_of_weights_is_free():
     X, y, weights, groups = problem()
     kept = groups > 2
@@ -233,6 +263,8 @@ def test_other_rows_are_refused(model):
     for arguments in (X, y), (X, -y, "auto", None, weights), (X[:200], y[:200]):
         with pytest.raises(ValueError, match="not fitted on these rows"):
             summarize(model, *arguments)
+    with pytest.raises(ValueError, match="not fitted on these rows"):
+        summarize(model.fit(X, y), np.vstack([X, X]), np.tile(y, 2))
 
 
 def test_columns_encoded_by_their_prices_are_refused(sales):
