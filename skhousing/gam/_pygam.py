@@ -23,7 +23,6 @@ from skhousing.gam._estimates import Estimates
 from skhousing.gam._significance import Statistic
 
 _CONSTRAINTS = {1: "monotonic_inc", -1: "monotonic_dec", 0: None}
-_JITTER = 1e-13  # of the largest variance
 _GCV_COST = 1.4  # of each degree of freedom, as in pyGAM, against GCV's undersmoothing
 
 
@@ -99,6 +98,13 @@ class _OwnInference:
     def _estimate_p_values(self) -> list[float]:
         """Give none, once pyGAM itself has fitted the model again."""
         return [np.nan] * len(self.terms)
+
+    def sample(self, *args: Any, **kwargs: Any) -> np.ndarray:
+        """Draw from the posterior, with the arguments of ``pygam.GAM.sample``."""
+        with warnings.catch_warnings():
+            # NumPy's tolerance is absolute, and below the rounding of squared prices.
+            warnings.filterwarnings("ignore", "covariance is not", RuntimeWarning)
+            return super().sample(*args, **kwargs)  # type: ignore[misc]
 
     def summary(self) -> None:
         """Print the fit's statistics and each term's test, under its column's name."""
@@ -219,8 +225,6 @@ def _statistics(fit: Estimates) -> dict[str, Any]:
     """Return pyGAM's statistics, by its definitions but for the p-values."""
     root, level_variances = fit.covariance
     covariance = root @ root.T + np.diag(level_variances)
-    # It is singular, and NumPy warns of drawing from one that rounding has tipped over.
-    covariance[np.diag_indices_from(covariance)] += _JITTER * covariance.max()
     errors = np.sqrt(np.diag(covariance))
     sizes = np.array([term.n_coefs for term in fit.design.terms], dtype=int)
     edof, likelihood = fit.total_edf, fit.log_likelihood
