@@ -24,7 +24,7 @@ from skhousing.gam._smoothing import Smoothing
 # columns repeat it. The second holds one at zero.
 _FREE, _HELD = 1e-10, 1e8
 _FLAT_SD = 30.0  # of a prior on the log smoothing that has next to no say
-# Only another term's repeating a free slope leaves its penalty this share of the say.
+# A free slope is shrunk by more than this share only if other terms repeat it.
 _REPEATED = 1e-3
 _NEGLIGIBLE = 1e-12  # of a curve's largest variance
 

@@ -144,8 +144,7 @@ class Regression:
     def _hidden_variances(self, clusters: np.ndarray | None) -> np.ndarray:
         """Return what each row's or cluster's pull on the fit hides of the variances.
 
-        It is the bias of HC1 or clustered variances, for independent noise of size 1
-        (Bell and McCaffrey 2002, Survey Methodology, 28(2), 169-181).
+        It is the bias of HC1 or clustered variances, for independent noise of size 1.
         """
         hidden = np.zeros(len(self.from_basis))
         if clusters is None:
