@@ -1,6 +1,7 @@
 """The penalised normal equations, in coordinates where every penalty is diagonal."""
 
 from contextlib import AbstractContextManager
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -130,8 +131,14 @@ class PenalizedSolution:
         inverse[np.diag_indices(self.n_main)] /= 2
         return inverse
 
+    @cached_property
     def inverse_root(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return ``R, d`` such that ``inv(A) = R @ R.T + diag(d)``."""
+        """``R, d`` such that ``inv(A) = R @ R.T + diag(d)``."""
         root, _ = linalg.lapack.dtrtri(self._root)
         diagonal = np.concatenate([np.zeros(self.n_main), 1 / self.diagonal])
         return np.vstack([root, -self.coupling @ root]), diagonal
+
+    def freedom(self) -> np.ndarray:
+        """Return each coordinate's effective degrees of freedom, from 0 to 1."""
+        root, diagonal = self.inverse_root
+        return 1 - self.penalty * (np.einsum("ij,ij->i", root, root) + diagonal)

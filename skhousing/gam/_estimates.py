@@ -46,14 +46,11 @@ class Estimates:
         return float(self.edf.sum() + 1)
 
     @property
-    def residual_freedom(self) -> float:
-        """The degrees of freedom that are left to measure the noise by."""
-        return max(self.n_observations - self.total_edf, 1)
-
-    @property
     def scale_freedom(self) -> float:
         """The degrees of freedom of the scale, which are infinite if it is known."""
-        return np.inf if self.known_scale else self.residual_freedom
+        return (
+            np.inf if self.known_scale else max(self.n_observations - self.total_edf, 1)
+        )
 
     @cached_property
     def statistics(self) -> list[Statistic]:
@@ -70,7 +67,7 @@ class Estimates:
         as its levels.
         """
         equations = self.equations
-        root, diagonal = PenalizedSolution(equations, self.penalty).inverse_root()
+        root, diagonal = PenalizedSolution(equations, self.penalty).inverse_root
         root = equations.unrotate(root * np.sqrt(self.scale))
         return (
             _centre(self.design, equations.basis_means, root),

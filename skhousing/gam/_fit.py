@@ -179,7 +179,6 @@ def _count_freedom(
     equations: NormalEquations, solution: PenalizedSolution
 ) -> np.ndarray:
     """Return each term's effective degrees of freedom."""
-    root, diagonal = solution.inverse_root()
-    freedom = 1 - solution.penalty * (np.einsum("ij,ij->i", root, root) + diagonal)
+    freedom = solution.freedom()
     places = (equations.places[i] for i in range(len(equations.design.terms)))
     return np.array([freedom[place].sum() for place in places]).clip(min=0)

@@ -21,7 +21,7 @@ def constrain(equations: NormalEquations, solution: PenalizedSolution) -> np.nda
     constraints = list(_constrained(equations.design))
     if not constraints:
         return solution.coef
-    root, _ = solution.inverse_root()
+    root, _ = solution.inverse_root
     both = equations.unrotate(np.column_stack([root, solution.coef]))
     width = both.shape[1]
     increments = np.vstack(

@@ -75,13 +75,11 @@ def compute_statistics(
         preset[place][~_is_own(term)] = _HELD * equations.weight
     smoothing = Smoothing(equations, fixed, n_rows, known_scale, preset, _FLAT_SD)
     with limit_threads_for(len(equations.gram)):
-        typical = smoothing.solve(equations).penalty
         solution = smoothing.optimize(equations)
-    penalty, (root, diagonal) = solution.penalty, solution.inverse_root()
-    shrunk = penalty * (np.einsum("ij,ij->i", root, root) + diagonal)
+    penalty, root, edf = solution.penalty, solution.inverse_root[0], solution.freedom()
     scale, left = 1.0, np.inf
     if not known_scale:
-        left = max(n_rows - (1 - shrunk).sum(), 1)
+        left = max(n_rows - edf.sum(), 1)
         rounding = np.finfo(float).eps * equations.squares + np.finfo(float).tiny
         scale = max(equations.squared_error(solution.coef), rounding) / left
     # With F the matrix whose trace is the edf, this is the diagonal of 2F - F @ F.
@@ -100,17 +98,16 @@ def compute_statistics(
                 coef[_is_own(term)], root[own], gram, freedom[own].sum()
             )
             is_slope = _is_own(term) & (term.roughness == 0)
-            if (shrunk[place][is_slope] > _REPEATED).any():
+            if (edf[place][is_slope] < 1 - _REPEATED).any():
                 values = np.full(2, np.nan)
         elif len(term.margins) > 1:
             # Its own choice of two penalties would favour whatever chance made large.
             neutral = penalty.copy()
-            neutral[place] = typical[place]
+            neutral[place] = smoothing.typical_penalty(equations)[place]
             refit = PenalizedSolution(equations, neutral)
-            effects = _take(place, refit, *refit.inverse_root(), scale)
-            values, rank = _of_levels(*effects)
+            values, rank = _of_levels(refit, place, scale)
         else:
-            values, rank = _of_levels(*_take(place, solution, root, diagonal, scale))
+            values, rank = _of_levels(solution, place, scale)
         statistics.append(Statistic(values, rank, left))
     return statistics
 
@@ -124,18 +121,6 @@ def _is_own(term: Term) -> np.ndarray:
     axes = [axis for axis, margin in enumerate(term.margins) if margin.degree > 0]
     varies = np.indices(term.shape)[axes].all(axis=0).ravel()
     return varies[1:] if _is_curve(term) else varies
-
-
-def _take(
-    place: slice,
-    solution: PenalizedSolution,
-    root: np.ndarray,
-    diagonal: np.ndarray,
-    scale: float,
-) -> tuple[np.ndarray, ...]:
-    """Return a term's effects in units of the noise, their covariance and penalty."""
-    coef = solution.coef[place] / np.sqrt(scale)
-    return coef, root[place], diagonal[place], solution.penalty[place]
 
 
 def _of_curve(
@@ -161,7 +146,7 @@ def _of_curve(
 
 
 def _of_levels(
-    coef: np.ndarray, root: np.ndarray, diagonal: np.ndarray, penalty: np.ndarray
+    solution: PenalizedSolution, place: slice, scale: float
 ) -> tuple[np.ndarray, float]:
     """Take the sum of squares that the effects add to the fit of the other terms.
 
@@ -169,6 +154,8 @@ def _of_levels(
     By chance, the statistic is a sum of chi-squareds weighted by the eigenvalues of
     ``(I - V) @ (I - V)``. It is rescaled to have the mean and variance of one.
     """
+    root, diagonal = (part[place] for part in solution.inverse_root)
+    coef, penalty = solution.coef[place] / np.sqrt(scale), solution.penalty[place]
     coef, root = np.sqrt(penalty) * coef, np.sqrt(penalty)[:, None] * root
     if diagonal.any():
         # The widest factor may have too many levels for a square matrix.

@@ -112,14 +112,18 @@ class Smoothing:
         lam[self._free] *= np.exp(deviation)
         return lam
 
+    def typical_penalty(self, equations: NormalEquations) -> np.ndarray:
+        """Return each coordinate's penalty at the centre of the prior."""
+        return self._penalty(equations, np.zeros(len(self._free)))
+
+    def _penalty(self, equations: NormalEquations, deviation: np.ndarray) -> np.ndarray:
+        return self._lam(equations, deviation)[self._group] * self._base + self._ridge
+
     def _evaluate(
         self, equations: NormalEquations, deviation: np.ndarray
     ) -> tuple[float, PenalizedSolution]:
         """Return minus twice the log restricted likelihood and prior."""
-        lam = self._lam(equations, deviation)
-        solution = PenalizedSolution(
-            equations, lam[self._group] * self._base + self._ridge
-        )
+        solution = PenalizedSolution(equations, self._penalty(equations, deviation))
         fit = solution.residual
         if not self.known_scale:
             fit = (self.n_observations - 1) * np.log(fit)

@@ -81,6 +81,8 @@ class Regression:
         self.from_basis = np.block(
             [[constant, -self.means @ root], [np.zeros((len(root), 1)), root]]
         )
+        self.unit_variances = (self.from_basis**2).sum(axis=1)  # for noise of size 1
+        self.size = np.linalg.norm(np.sqrt(self.weights) * self.y)
         fitted = [self._centred(rows) @ self.coef for rows in blocks(self.X)]
         self.residuals = np.sqrt(self.weights) * (
             self.y - means[-1] - np.concatenate(fitted)
@@ -91,8 +93,7 @@ class Regression:
         """Return whether a model's predictions for the rows are this fit's."""
         roots = np.sqrt(self.weights)
         gap = np.linalg.norm(roots * (self.y - predictions) - self.residuals)
-        rounding = _ROUNDING * np.linalg.norm(roots * self.y)
-        return bool(gap <= _SAME_FIT * np.sqrt(self.noise) + rounding)
+        return bool(gap <= _SAME_FIT * np.sqrt(self.noise) + _ROUNDING * self.size)
 
     def _centred(self, rows: Any) -> np.ndarray:
         block = self.X[rows]
@@ -107,7 +108,7 @@ class Regression:
     def variances(self, cov_type: str, clusters: np.ndarray | None) -> np.ndarray:
         """Return the variance of the intercept, and of each coefficient."""
         if cov_type == "nonrobust":
-            return self.noise * (self.from_basis**2).sum(axis=1)
+            return self.noise * self.unit_variances
         n_samples = len(self.y)
         scores: Iterator[np.ndarray]
         if clusters is None:
@@ -171,15 +172,14 @@ class Regression:
         variances = self.variances(cov_type, clusters)
         is_measured = variances >= _NO_VARIANCE * self.variances("nonrobust", None)
         if cov_type in ("HC1", "cluster"):
-            whole = (self.from_basis**2).sum(axis=1)
-            is_measured &= self._hidden_variances(clusters) < (1 - _MIN_VISIBLE) * whole
+            allowed = (1 - _MIN_VISIBLE) * self.unit_variances
+            is_measured &= self._hidden_variances(clusters) < allowed
         identified = self.solution.find_identified() & is_measured
         coef = pd.Series(np.append(self.solution.intercept, self.coef))
         errors = pd.Series(np.sqrt(variances)).where(identified)
         student = stats.t(self.freedom if clusters is None else clusters.max())
         margins = student.ppf((1 + confidence_level) / 2) * errors
-        size = np.linalg.norm(np.sqrt(self.weights) * self.y)
-        is_exact = np.linalg.norm(self.residuals) <= _EXACT_FIT * size
+        is_exact = np.linalg.norm(self.residuals) <= _EXACT_FIT * self.size
         t = coef / (np.nan if is_exact else errors)
         return pd.DataFrame(
             {

@@ -170,7 +170,6 @@ def test_a_house_without_its_units_is_not_taken_for_a_flat(town):
     houses = X[2400:][~is_flat[2400:]].assign(units=np.nan)
     assert abs(np.median(model.predict(houses) / y[houses.index]) - 1) < 0.04
     flats = X[2400:][is_flat[2400:]]
-    # They are under a hundred, and the boosters' seed alone moves this by 0.03.
     assert abs(np.median(model.predict(flats) / y[flats.index]) - 1) < 0.04
     found = find_comparables(model, houses[:50], X[:2400], y[:2400])
     assert is_flat[found["sale"]].mean() < 0.02

@@ -107,6 +107,15 @@ def test_weights_are_precisions_whatever_their_size(weak_effects, factor):
     assert_allclose(ours["p_value"], peer.pvalues[1:], rtol=1e-5)
 
 
+def test_for_the_edf_and_the_aic_a_weight_of_two_is_the_row_twice(weak_effects):
+    X, y = weak_effects
+    weights = 1 + np.arange(400) % 2
+    rows = np.repeat(np.arange(400), weights)
+    ours, repeated = summarize_fit(X, y, weights), summarize_fit(X.iloc[rows], y[rows])
+    pd.testing.assert_series_equal(ours["edf"], repeated["edf"])
+    assert ours.attrs["aic"] == pytest.approx(repeated.attrs["aic"])
+
+
 def test_a_constraint_changes_no_test(weak_effects):
     X, y = weak_effects[0], weak_effects[1] + 20 * (weak_effects[0]["a"] - 0.5) ** 2
     bound, free = summarize_fit(X, y, monotonic_cst={"a": 1}), summarize_fit(X, y)
@@ -118,6 +127,8 @@ def test_terms_that_repeat_each_other_are_marked(weak_effects):
     dummies = pd.get_dummies(X.assign(feet=10.76 * X["a"]), dtype=float)
     tested = summarize_fit(dummies, y)["p_value"].dropna()
     assert tested.index.tolist() == ["b", "c", "pool"]
+    gam = GAMRegressor().fit(dummies, y)
+    assert len(gam.gam_.statistics_["p_values"]) == len(gam.terms_) + 1
 
 
 def test_awkward_tables_get_valid_tests(weak_effects):
